@@ -1,0 +1,1 @@
+"""Prefect flows: one per layer, and the flows that compose them."""

@@ -1,0 +1,1 @@
+"""pandera schemas, checked at each stage boundary. They are the data dictionary."""

@@ -1,0 +1,1 @@
+"""Prefect tasks: retries, timeouts, progress and artifacts around the logic."""

@@ -1,0 +1,39 @@
+"""Gathers the commands, and turns failures into exit status 2."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from trident.cli import commands
+from trident.errors import TridentError
+
+FAILED = 2
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="trident",
+        help="Persistent memory for AI agents.\n\nExit status: 0 done, 1 done in part, 2 failed.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,  # importing Rich would double the time of --help
+        pretty_exceptions_enable=False,
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()()
+    except (TridentError, OSError) as error:
+        print(f"trident: {error}", file=sys.stderr)
+        sys.exit(FAILED)
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        sys.exit(FAILED)  # Python's own status, 1, means "done in part" here

@@ -1,0 +1,1 @@
+"""Connects agents to Trident, and adopts what they stored before."""

@@ -1,0 +1,13 @@
+"""Failures that a user can act on."""
+
+
+class TridentError(Exception):
+    """Its message names the cause and the next step, and quotes no conversation text: Prefect stores it."""
+
+
+class NotFoundError(TridentError):
+    """Nothing that the caller may see has that id. Another audience's item fails the same way."""
+
+
+class DamagedStoreError(TridentError):
+    """The database cannot be read."""

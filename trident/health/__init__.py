@@ -1,0 +1,1 @@
+"""Checks that exercise the system, and the guard around upgrades."""

@@ -1,0 +1,7 @@
+"""Deterministic ids: the same input gives the same id on every run and machine."""
+
+from hashlib import blake2b
+
+
+def make_id(*parts: object) -> str:
+    return blake2b("\x1f".join(map(str, parts)).encode(), digest_size=8).hexdigest()

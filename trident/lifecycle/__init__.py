@@ -1,0 +1,1 @@
+"""What happens to a memory once it exists: edits, tiers and forgetting."""

@@ -1,0 +1,1 @@
+"""The buckets that people and agents read and edit, and the notes around them."""

@@ -1,0 +1,1 @@
+"""What agents and people can do with memory, each defined once for every interface."""

@@ -1,0 +1,1 @@
+"""Ranks what the index holds, and packs it for a prompt."""

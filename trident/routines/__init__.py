@@ -1,0 +1,1 @@
+"""Heartbeat, briefing and reflection."""

@@ -1,0 +1,1 @@
+"""Starts and stops Prefect and the other long-running processes."""

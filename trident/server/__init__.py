@@ -1,0 +1,1 @@
+"""The memory server: HTTP, MCP and the page."""

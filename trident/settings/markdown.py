@@ -1,0 +1,7 @@
+"""The markdown buckets."""
+
+from trident.settings.section import Section
+
+
+class Markdown(Section):
+    """[markdown]"""

@@ -1,0 +1,7 @@
+"""The memory server."""
+
+from trident.settings.section import Section
+
+
+class Server(Section):
+    """[server]"""

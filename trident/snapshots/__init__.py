@@ -1,0 +1,1 @@
+"""Versioned exports of the store, in git and DVC."""

@@ -1,0 +1,1 @@
+"""DuckDB, the truth that every other layer is derived from."""

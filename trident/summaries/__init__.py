@@ -1,0 +1,1 @@
+"""The summary graph, from messages up to weeks."""
