@@ -51,7 +51,7 @@ class Settings(BaseSettings):
     recall: Recall = Field(default_factory=Recall)
     tiers: Tiers = Field(default_factory=Tiers)
     tuning: Tuning = Field(default_factory=Tuning)
-    conversations: Conversations = Field(default_factory=Conversations)
+    conversations: Conversations = Field(default_factory=lambda: Conversations.model_validate({}))
     markdown: Markdown = Field(default_factory=Markdown)
     snapshots: Snapshots = Field(default_factory=Snapshots)
     prefect: Prefect = Field(default_factory=Prefect)
