@@ -1,0 +1,1 @@
+"""Hard forgetting: text is removed from every copy under the home, and kept from coming back."""

@@ -1,0 +1,85 @@
+"""What was erased, as ids and keyed hashes. Restores never roll it back."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+import orjson
+
+from trident.erasure.phrases import Phrase, PhraseFinder, blank, keyed_hash
+from trident.errors import TridentError
+from trident.files import save_atomic
+from trident.home import Home
+
+TOMBSTONES_FILE = "tombstones.json"
+
+
+@dataclass(frozen=True)
+class Tombstone:
+    """One erasure."""
+
+    key: str
+    ids: list[str] = field(default_factory=list)  # of messages, memories and summaries
+    conversations: list[str] = field(default_factory=list)  # keyed hashes
+    phrases: list[Phrase] = field(default_factory=list)
+
+
+class Tombstones:
+    def __init__(self, stones: Iterable[Tombstone] = ()) -> None:
+        self.stones = list(stones)
+        self.ids = {erased for stone in self.stones for erased in stone.ids}
+        self._conversations = {erased for stone in self.stones for erased in stone.conversations}
+        phrases: defaultdict[str, list[Phrase]] = defaultdict(list)
+        for stone in self.stones:
+            phrases[stone.key] += map(Phrase._make, stone.phrases)
+        self._keys = list(phrases)
+        self._finders = [PhraseFinder(key, listed) for key, listed in phrases.items() if listed]
+
+    def __bool__(self) -> bool:
+        return bool(self.stones)
+
+    def blocks(self, message_id: str, conversation: str) -> bool:
+        """Whether the message was erased whole, and must not be stored again."""
+        return message_id in self.ids or self.blocks_conversation(conversation)
+
+    def blocks_conversation(self, conversation: str) -> bool:
+        erased = self._conversations
+        return bool(erased) and any(keyed_hash(key, conversation) in erased for key in self._keys)
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        return [span for finder in self._finders for span in finder.spans(text)]
+
+    def scrub(self, text: str) -> str:
+        """The text with every erased phrase covered, at the same length."""
+        return blank(text, self.spans(text)) if self._finders else text
+
+
+def tombstones_path(home: Home) -> Path:
+    return home.path / TOMBSTONES_FILE
+
+
+def load_tombstones(home: Home) -> Tombstones:
+    path = tombstones_path(home)
+    try:
+        return parse_tombstones(path.read_bytes() if path.exists() else b"[]")
+    except (orjson.JSONDecodeError, TypeError) as error:
+        raise TridentError(
+            f"{path} is damaged. Delete it, and `trident snapshot restore` brings it back from the snapshots."
+        ) from error
+
+
+@lru_cache(4)
+def parse_tombstones(content: bytes) -> Tombstones:
+    return Tombstones(Tombstone(**stone) for stone in orjson.loads(content))
+
+
+def with_tombstones(present: Tombstones, added: Iterable[Tombstone]) -> bytes:
+    """The union, in an order that is the same on every machine."""
+    stones = {orjson.dumps(stone, default=list) for stone in [*present.stones, *added]}
+    return b"[" + b",\n".join(sorted(stones)) + b"]"
+
+
+def add_tombstones(home: Home, added: Iterable[Tombstone]) -> None:
+    save_atomic(tombstones_path(home), with_tombstones(load_tombstones(home), added))

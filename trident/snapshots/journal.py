@@ -1,0 +1,75 @@
+"""Acknowledged writes, kept outside DuckDB so that a restore can replay them.
+
+Each line holds the whole present state of some memories, or marks the moment of a snapshot.
+The store lock guards the file.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from trident.files import save_atomic
+from trident.home import Home
+from trident.store.database import LOCK, Database
+
+Entry = dict[str, Any]
+
+_IDS = "(SELECT unnest($ids))"
+_ENTRY = f"""
+    WITH versions AS (SELECT * FROM memory_versions WHERE id IN {_IDS})
+    SELECT json_object(
+        'memories', (SELECT list(versions) FROM versions),
+        'evidence', (SELECT list(evidence) FROM evidence WHERE memory_id IN {_IDS}),
+        'shares', (SELECT list(shares) FROM shares WHERE thread IN (SELECT thread FROM versions))
+    )
+"""
+
+
+def journal_path(home: Home) -> Path:
+    return home.path / "journal.jsonl"
+
+
+def record(db: Database) -> None:
+    """Note the memories that this transaction changed. Call it last, just before the commit."""
+    if ids := db.changed["memory"]:
+        _append(db.home, db.value(_ENTRY, {"ids": sorted(ids)}).encode())
+
+
+def mark(db: Database, snapshot_id: str) -> None:
+    """Note that this snapshot holds every write so far."""
+    _append(db.home, orjson.dumps({"snapshot": snapshot_id}))
+
+
+def entries(home: Home) -> Iterator[Entry]:
+    if journal_path(home).exists():
+        with journal_path(home).open("rb") as file:
+            for line in file:
+                with suppress(orjson.JSONDecodeError):  # torn by a crash, so never acknowledged
+                    yield orjson.loads(line)
+
+
+def writes_since(home: Home, snapshot_id: str | None) -> list[Entry]:
+    """The writes after the snapshot's mark, or all of them when the journal has no such mark."""
+    writes: list[Entry] = []
+    for entry in entries(home):
+        if "snapshot" not in entry:
+            writes.append(entry)
+        elif entry["snapshot"] == snapshot_id:
+            writes.clear()
+    return writes
+
+
+def rewrite(home: Home, kept: Iterable[Entry]) -> None:
+    with home.lock(LOCK):
+        save_atomic(journal_path(home), b"".join(b"\n" + orjson.dumps(entry) for entry in kept))
+
+
+def _append(home: Home, line: bytes) -> None:
+    with journal_path(home).open("ab") as file:
+        file.write(b"\n" + line)  # the break comes first, so that a torn line cannot swallow the next
+        file.flush()
+        os.fsync(file.fileno())
