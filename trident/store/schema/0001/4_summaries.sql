@@ -1,4 +1,4 @@
--- Children are the ids of messages or of lower summaries.
+-- Children are the ids of messages or of lower summaries. A row with no text waits to be built again.
 CREATE TABLE summaries (
     id VARCHAR PRIMARY KEY,
     agent VARCHAR NOT NULL,
@@ -10,5 +10,7 @@ CREATE TABLE summaries (
     writer VARCHAR NOT NULL,
     children VARCHAR[] NOT NULL,
     time TIMESTAMPTZ NOT NULL,
-    ingested_at TIMESTAMPTZ NOT NULL
+    ingested_at TIMESTAMPTZ NOT NULL,
+    digest VARCHAR NOT NULL DEFAULT '',
+    model_due TIMESTAMPTZ
 );
