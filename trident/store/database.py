@@ -88,6 +88,15 @@ def reading(home: Home) -> Iterator[Database]:
 
 
 @contextmanager
+def new_store(home: Home, version: int) -> Iterator[Database]:
+    """An empty store of that format, to load a snapshot into. The next visit migrates it."""
+    connection = _connection(home.path)
+    with _attached(connection, home.database, WRITABLE):
+        migrate(connection, 0, until=version)
+        yield Database(home, connection)
+
+
+@contextmanager
 def _visit(home: Home, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
     with home.lock(LOCK, LOCK_TIMEOUT_SECONDS):
         connection = _connection(home.path)

@@ -18,9 +18,9 @@ def refuse_newer(version: int, what: object) -> None:
         )
 
 
-def migrate(connection: DuckDBPyConnection, version: int) -> None:
-    """Bring the attached store from `version` to the present format, one transaction a step."""
-    for number, folder in enumerate(MIGRATIONS[version:], start=version + 1):
+def migrate(connection: DuckDBPyConnection, version: int, until: int = FORMAT_VERSION) -> None:
+    """Bring the attached store from one format version to a later one, one transaction a step."""
+    for number, folder in enumerate(MIGRATIONS[version:until], start=version + 1):
         connection.begin()
         connection.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)")
         for script in sorted(folder.glob("*.sql")):
