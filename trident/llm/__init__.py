@@ -1,0 +1,1 @@
+"""Calls to the configured language model, within a budget."""

@@ -1,0 +1,42 @@
+"""A memory stands only while a message that says it does."""
+
+from collections.abc import Collection
+
+from trident.store.audit import Event, record_events
+from trident.store.database import Database
+from trident.store.memories import set_state
+
+
+def follow_visibility(db: Database, message_ids: Collection[str]) -> None:
+    """Withdraw memories whose sources are all retracted or deleted, and bring back those that have one again.
+
+    What somebody wrote by hand, pinned or forgot stays as it is. A version that a better classification
+    replaced has no evidence left, so it never comes back.
+    """
+    if not message_ids:
+        return
+    changed = db.rows(
+        """
+        SELECT memory.id, memory.agent, memory.status = 'withdrawn' AS is_back
+        FROM memory_versions AS memory
+        JOIN evidence ON memory_id = memory.id AND NOT echo
+        JOIN messages ON messages.id = message_id
+        WHERE memory.id IN (SELECT memory_id FROM evidence WHERE message_id IN (SELECT unnest(?::VARCHAR[])))
+          AND classifier != '' AND (status = 'withdrawn' OR (status = 'active' AND NOT pinned))
+        GROUP BY ALL HAVING bool_or(visibility = 'current') = is_back ORDER BY 1
+        """,
+        [list(message_ids)],
+    )
+    back = [row["id"] for row in changed if row["is_back"]]
+    forgotten = db.column(
+        "SELECT id FROM memories WHERE id IN (SELECT unnest(?::VARCHAR[])) "
+        "AND thread IN (SELECT thread FROM memory_versions WHERE status = 'forgotten')",
+        [back],
+    )
+    set_state(db, [row["id"] for row in changed if not row["is_back"]], status="withdrawn")
+    set_state(db, sorted(set(back) - set(forgotten)), status="active")
+    set_state(db, forgotten, status="forgotten")
+    events = {True: ("reinstated", "its source is back"), False: ("withdrawn", "its sources are retracted or deleted")}
+    record_events(
+        db, [Event(row["agent"], events[row["is_back"]][0], row["id"], events[row["is_back"]][1]) for row in changed]
+    )
