@@ -1,0 +1,73 @@
+"""What the heads see of a statement. Training and classifying both go through here."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+
+from trident.signals.builtin.sentences import UNSPACED
+from trident.signals.builtin.statements import Statement
+
+_TOKEN = re.compile(rf"[{UNSPACED}]|`[^`]{{1,80}}`|[^\W{UNSPACED}]+(?:['./:_@-][^\W{UNSPACED}]+)*|[?？,:$€£%\"*]")
+_SHAPES = re.compile(
+    r"(?P<ordinal>\d+(?:st|nd|rd|th))|(?P<clock>\d+(?::\d\d)?[ap]m|\d+:\d\d)|(?P<year>(?:19|20)\d\d)"
+    r"|(?P<number>\d[\d.]*k?)|(?P<identifier>`.*|.*\w[./_]\w.*|[a-z]+[A-Z].*)|(?P<capitals>[A-Z]{2,5})"
+)
+_STEM_CHARS = 5
+
+
+@cache
+def word_classes() -> dict[str, str]:
+    """Words that play the same part, so that "my niece" profits from examples of "my son"."""
+    lines = files(__package__).joinpath("word_classes.txt").read_text(encoding="utf-8").splitlines()
+    classes = (line.split(": ") for line in lines)
+    return {word: f"<{name}>" for name, words in classes for word in words.split()}
+
+
+def tokens_of(text: str) -> list[str]:
+    return _TOKEN.findall(text.replace("’", "'"))
+
+
+def word_features(statement: Statement) -> set[str]:
+    tokens = tokens_of(statement.sentence)
+    words = [token.lower().replace("'", "") for token in tokens]
+    classes = [_class_of(token, first=n == 0) or words[n] for n, token in enumerate(tokens)]
+    features = {*words, *classes, *_pairs(words), *_pairs(classes)}
+    features.update(f"{word[:_STEM_CHARS]}~" for word in words if len(word) >= _STEM_CHARS)
+    features.update(map(" ".join, zip(["^", *classes], classes, classes[1:], strict=False)))
+    marks = sorted({name for name in classes if name.startswith("<")})
+    features.update(f"{first}&{second}" for n, first in enumerate(marks) for second in marks[:n])
+    features.update(f"^{word}&{mark}" for word in classes[:1] for mark in marks)
+    features.add(f"#length {len(words).bit_length()}")
+    if statement.role == "assistant":
+        # The same words mean something else from the assistant: "I prefer brevity" is its persona.
+        return {"#assistant", *(f"a|{feature}" for feature in features)}
+    return features | set(_context_features(statement, words, classes))
+
+
+def _class_of(token: str, first: bool) -> str:
+    if known := word_classes().get(token.lower().removesuffix("'s")):
+        return known
+    if shape := _SHAPES.fullmatch(token):
+        return f"<{shape.lastgroup}>"
+    return "<name>" if not first and token[0].isupper() and token.partition("'")[0] != "I" else ""
+
+
+def _pairs(words: list[str]) -> Iterator[str]:
+    return map(" ".join, pairwise(["^", *words, "$"]))
+
+
+def _context_features(statement: Statement, words: list[str], classes: list[str]) -> Iterator[str]:
+    if statement.after_denial:
+        yield from ("#after denial", "^ no", "no ,", "<erring>")
+    if statement.answers.endswith(("?", "？")):
+        asked = [token.lower() for token in tokens_of(statement.answers)]
+        yield "#answer"
+        yield from (f"q|{word_classes().get(word, word)}" for word in asked)
+        yield "q|^" + " ".join(asked[:2])
+    if statement.after_denial or {"<negation>", "<erring>", "nope"}.intersection(classes):
+        # What is being denied: something said of the user's world, or a report on the task in hand.
+        before = [token.lower() for token in tokens_of(statement.previous)]
+        yield from (f"p|{word_classes()[word]}" for word in before if word in word_classes())
+        yield from (f"p|{word}" for word in ("your", "you", "you're", "i", "i've") if word in before)
