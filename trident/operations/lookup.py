@@ -1,0 +1,47 @@
+"""Finds an item of any type by its id, among those that the caller may see."""
+
+from trident.audience import Caller
+from trident.errors import NotFoundError, TridentError
+from trident.items import Item, ItemType
+from trident.lifecycle.manage import SHORTEST_PREFIX
+from trident.operations.listing import own_rows, visible_memories
+from trident.store.database import Database
+from trident.store.items import load_items
+
+MAX_CANDIDATES = 5
+
+
+def find_item(db: Database, caller: Caller, given: str) -> Item:
+    """`given` is an id, the start of one, or a message's id in its transcript, as `sources` shows it."""
+    given = given.strip()
+    found = _by_prefix(db, caller, given.lower()) if len(given) >= SHORTEST_PREFIX else []
+    found = found or _matching(db, "message", "messages", own_rows(caller), "source_id = ?", given)
+    if not found:
+        raise NotFoundError(
+            f"Nothing has the id {given[:80]!r}. A search shows the ids; give at least {SHORTEST_PREFIX} characters."
+        )
+    if len(found) > 1:
+        raise TridentError(f"{given!r} fits several ids ({', '.join(item.id for item in found)}). Give one in full.")
+    return found[0]
+
+
+def visible_items(db: Database, caller: Caller, item_type: ItemType, ids: list[str]) -> list[Item]:
+    return [item for item in load_items(db, item_type, ids) if caller.sees(item.agent, item.audience)]
+
+
+def _by_prefix(db: Database, caller: Caller, prefix: str) -> list[Item]:
+    tables: list[tuple[ItemType, str, tuple[str, list[object]]]] = [
+        ("memory", "memories", visible_memories(caller)),
+        ("message", "messages", own_rows(caller)),
+        ("summary", "summaries", own_rows(caller)),
+    ]
+    if caller.is_owner:
+        tables.append(("note", "notes", own_rows(caller)))
+    return [item for table in tables for item in _matching(db, *table, "starts_with(id, ?)", prefix)]
+
+
+def _matching(
+    db: Database, item_type: ItemType, table: str, visible: tuple[str, list[object]], condition: str, value: str
+) -> list[Item]:
+    sql = f"SELECT id FROM {table} WHERE {condition} AND {visible[0]} LIMIT {MAX_CANDIDATES}"
+    return load_items(db, item_type, db.column(sql, [value, *visible[1]]))

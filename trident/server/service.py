@@ -1,0 +1,95 @@
+"""What the MCP and HTTP servers share: the home, warm models, and markdown written after the reply."""
+
+import logging
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Generic, Literal, TypeVar
+
+from trident.audience import Caller
+from trident.errors import TridentError
+from trident.home import Home
+from trident.operations.definition import Call, Operation
+from trident.operations.wording import for_model
+
+Result = TypeVar("Result")
+
+RENDER_DELAY_SECONDS = 0.25  # a burst of writes is rendered once
+
+_FIRST_CALL_IMPORTS = ("operations.storing", "operations.fetching", "operations.support", "signals.consolidate")
+
+log = logging.getLogger("trident.server")
+
+
+@dataclass(frozen=True)
+class Reply(Generic[Result]):
+    result: Result
+    text: str  # the result in words, for a model
+    notices: list[str]
+
+
+class Service:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._settings_state = self._read_settings_state()
+        self._renderer = ThreadPoolExecutor(1, "render")
+        self._render_waits = threading.Lock()  # held while a render is queued and has not begun
+
+    @property
+    def home(self) -> Home:
+        """With the settings as they now are, so that an edit of trident.toml needs no restart."""
+        if (state := self._read_settings_state()) != self._settings_state:
+            self._home = Home.open(self._home.path, self._home.now)
+            self._settings_state = state
+        return self._home
+
+    def call(self, caller: Caller, origin: Literal["owner", "tool"], conversation_kind: str = "main") -> Call:
+        return Call(self.home, caller, origin, conversation_kind, self.render_later)
+
+    def answer(self, operation: Operation[..., Result], call: Call, arguments: Mapping[str, Any]) -> Reply[Result]:
+        result = operation.run(call, arguments)
+        notices = call.report.problems + call.report.notices
+        return Reply(result, for_model(call.home, result, notices), notices)
+
+    def warm(self) -> None:
+        """Load the model, the index and the code, so that the first turn is as quick as the rest."""
+        from trident.index.embedder import EmbedderUnavailable
+        from trident.recall.pack import recall
+        from trident.recall.standing import standing_block
+        from trident.signals.builtin import Turn, propose
+
+        for module in _FIRST_CALL_IMPORTS:
+            import_module(f"trident.{module}")
+        try:
+            recall(self.home, Caller(), "What did we decide yesterday?")
+            standing_block(self.home, Caller())
+            propose([Turn("user", "I prefer short answers.")])
+        except (TridentError, EmbedderUnavailable) as error:  # each request then says what is wrong
+            log.warning("Could not warm up: %s", error)
+
+    def render_later(self) -> None:
+        if self._render_waits.acquire(blocking=False):
+            self._renderer.submit(self._render)
+
+    def finish(self) -> None:
+        """Wait for the markdown that is still owed."""
+        self._renderer.shutdown()
+
+    def _render(self) -> None:
+        from trident.markdown.render import render
+
+        time.sleep(RENDER_DELAY_SECONDS)
+        self._render_waits.release()
+        try:
+            problems = render(self.home).problems
+        except Exception as error:  # nobody else would see it
+            problems = [f"{type(error).__name__}: {error}"]
+        for problem in problems:
+            log.warning("The next sync writes the markdown. %s", problem)
+
+    def _read_settings_state(self) -> tuple[int, int] | None:
+        file = self._home.settings_file
+        return (file.stat().st_mtime_ns, file.stat().st_size) if file.exists() else None

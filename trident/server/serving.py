@@ -1,0 +1,65 @@
+"""Runs the HTTP server on the loopback interface."""
+
+import socket
+import sys
+from contextlib import ExitStack
+
+import uvicorn
+
+from trident.errors import TridentError
+from trident.home import Home
+from trident.server.address import LOCK, address_file, save_address, server_url
+from trident.server.app import create_app
+
+HOST = "127.0.0.1"
+SHUTDOWN_SECONDS = 10
+KEEP_ALIVE_SECONDS = 120  # above clients' own, so that they never reuse a connection as it closes
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, home: Home, url: str) -> None:
+        config = uvicorn.Config(
+            create_app(home),
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+        super().__init__(config)
+        self.home, self.url = home, url
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            save_address(self.home, self.url)
+            print(f"Trident serves {self.url}, with MCP at /mcp. `trident token show` prints a token.", file=sys.stderr)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        address_file(self.home).unlink(missing_ok=True)
+        await super().shutdown(sockets)
+
+
+def serve(home: Home, port: int | None = None) -> None:
+    """Serve until a signal ends it. A home has one server at a time."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(home.lock(LOCK, 0.2))  # `server_url` takes it for a moment
+        except TridentError:
+            raise TridentError(f"This home's server already runs ({server_url(home) or 'starting'}).") from None
+        address_file(home).unlink(missing_ok=True)
+        listener = held.enter_context(_listen(home.settings.server.port if port is None else port))
+        _Server(home, f"http://{HOST}:{listener.getsockname()[1]}").run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        raise TridentError(
+            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port or server.port."
+        ) from None
+    # asyncio does not set this on a socket made here, and without it a reply can wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
