@@ -1,1 +1,5 @@
-"""Starts and stops Prefect and the other long-running processes."""
+"""Runs the flows: Prefect's server and worker, the schedules, and the processes around them."""
+
+from trident.runtime.endpoint import worker_is_up
+
+__all__ = ["worker_is_up"]

@@ -1,0 +1,106 @@
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.prefect_server import PrefectApi, eventually
+from tests.support.prefect_up import processes_of, trident_up
+from trident.runtime import worker_is_up
+from trident.runtime.endpoint import Endpoint, lasting_endpoint, login, login_file
+from trident.runtime.prefect_database import SCHEMA, SCHEMA_VERSION
+from trident.runtime.prefect_server import start_temporary_server
+
+ROOT = Path(__file__).parents[2]
+
+
+def assert_guarded(endpoint, pid):
+    listening = [each.laddr.ip for each in psutil.Process(pid).net_connections() if each.status == "LISTEN"]
+    assert listening == ["127.0.0.1"]
+    with httpx.Client(base_url=endpoint.api_url, trust_env=False) as http:
+        assert http.get("/admin/settings").status_code == 401
+        assert http.get("/admin/settings", auth=("trident", "wrong")).status_code == 401
+        assert http.post("/flows/", json={"name": "x"}, auth=tuple(endpoint.auth.split(":"))).status_code == 403
+        preflight = {"Origin": "http://127.0.0.1:1", "Access-Control-Request-Method": "POST"}
+        assert http.options("/flows/", headers=preflight).status_code == 400
+
+
+def test_the_lasting_server_is_guarded(prefect_home, prefect_endpoint):
+    [server] = processes_of(prefect_home)
+    assert_guarded(prefect_endpoint, server.pid)
+    assert login_file(prefect_home).stat().st_mode & 0o077 == 0
+
+
+def test_the_temporary_server_is_guarded_and_survives_a_damaged_database(home):
+    home.prefect.mkdir()
+    (home.prefect / "prefect.db").write_bytes(b"not a database" * 100)
+    with start_temporary_server(home) as server:
+        endpoint = Endpoint(server.wait_until_ready(), login(home))
+        assert_guarded(endpoint, server.process.pid)
+        assert PrefectApi(endpoint).runs("sync") == []
+    assert processes_of(home) == []
+
+
+def test_prefect_migrates_the_database_when_its_version_changes(home):
+    home.prefect.mkdir()
+    with closing(sqlite3.connect(home.prefect / "prefect.db")) as connection:
+        connection.executescript(SCHEMA.read_text())
+    (home.prefect / "prefect.db.version").write_text("another")
+    with start_temporary_server(home) as server:
+        server.wait_until_ready()
+    assert (home.prefect / "prefect.db.version").read_text() == version("prefect")
+
+
+def test_the_schema_is_that_of_the_oldest_prefect_supported():
+    assert SCHEMA.read_text().startswith(f"-- Prefect {SCHEMA_VERSION}")
+    assert f'"prefect>={SCHEMA_VERSION.removesuffix(".0")},' in (ROOT / "pyproject.toml").read_text()
+
+
+def test_up_restarts_a_killed_worker_and_leaves_nothing_when_killed_itself(configure, cli):
+    home = configure('[prefect]\nport = 0\n[server]\nport = 0\n[schedules]\nsync = "off"\nheartbeat = "off"')
+    with trident_up(home) as (up, announced):
+        assert announced["prefect_url"] == lasting_endpoint(home).ui_url
+        assert "already running" in cli("up", status=2).stderr
+        children = {process.cmdline()[3].rpartition(":")[2]: process for process in processes_of(home)}
+        assert children.keys() == {"serve", "work", "serve_memory"}
+
+        children["work"].kill()
+        eventually(lambda: not children["work"].is_running() and worker_is_up(home))
+        up.kill()
+        eventually(lambda: not processes_of(home))
+    assert lasting_endpoint(home) is None
+    assert not worker_is_up(home)
+
+
+def test_up_says_when_its_port_is_taken(configure, cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        home = configure(f"[prefect]\nport = {taken.getsockname()[1]}")
+        assert "Set another as `port`" in cli("up", "--no-memory-server", status=2).stderr
+    assert processes_of(home) == []
+
+
+def test_a_wrong_login_for_the_users_server_is_named(shared_prefect, monkeypatch, cli):
+    monkeypatch.setenv("TRIDENT_PREFECT__AUTH", "someone:wrong")
+    assert "refused Trident's login" in cli("rebuild", status=2).stderr
+
+
+@pytest.mark.slow
+def test_up_works_from_an_installed_wheel(configure, tmp_path, transcript):
+    source, site = tmp_path / "source", tmp_path / "site"
+    subprocess.run(["git", "clone", "--quiet", ROOT, source], check=True)
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source], check=True)
+    home = configure(f"[prefect]\nport = 0\n[sources]\npaths = ['{transcript('We decided to use PostgreSQL.')}']")
+    with trident_up(home, "--no-memory-server", PYTHONPATH=str(site), PYTHONSAFEPATH="1") as (up, _):
+        api = PrefectApi(lasting_endpoint(home))
+        [first] = api.runs("sync", tags={"all_": ["catch-up"]})
+        assert api.ended(first["id"])["state_name"] == "Completed"
+        up.terminate()
+        assert up.wait() == 0
+    assert processes_of(home) == []
+    assert "PostgreSQL" in (home.workspace("main") / "MEMORY.md").read_text()

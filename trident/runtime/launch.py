@@ -1,0 +1,123 @@
+"""Runs a flow in this process, on the Prefect server that is up or on a temporary one."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, contextmanager
+from typing import Any
+
+from trident.errors import TridentError
+from trident.home import Home
+from trident.runtime.deployments import flow_name, load_deployments
+from trident.runtime.display import Display
+from trident.runtime.endpoint import Endpoint, configured_endpoint, is_held, lasting_endpoint, login
+from trident.runtime.environment import client_settings, prefect_environment
+from trident.runtime.prefect_server import start_temporary_server
+from trident.runtime.runs import FLOWS_LOCK, Run, failed, running, total
+from trident.stages import Report
+
+ANSWER_SECONDS = 10
+QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}  # the command prints its own summary
+
+
+def run_flow(home: Home, name: str, /, **parameters: Any) -> Report:
+    """Run the flow of a deployment in prefect.yaml. Paths among the parameters must be absolute."""
+    deployment = load_deployments(home)[name]
+    with taking_turn(home), Display().shown() as display, _isolated(home), ExitStack() as stack:
+        with display.step("Start Prefect"):
+            endpoint = _running_endpoint(home, display)
+            server = None if endpoint else stack.enter_context(start_temporary_server(home))
+            flow = deployment.load_flow()  # imports Prefect, while the server starts
+            if server:
+                endpoint = Endpoint(server.wait_until_ready(), login(home))
+        assert endpoint
+        with _connected(endpoint), running(Run(home, display)) as run:
+            state = flow(**parameters, return_state=True)
+    report = total(run.steps)
+    if failed(run.steps) or not (state.is_completed() or report.problems):
+        raise TridentError(" ".join(report.problems) or state.message)
+    return report
+
+
+@contextmanager
+def taking_turn(home: Home) -> Iterator[None]:
+    if is_held(home, FLOWS_LOCK):
+        Display().say("Another Trident run is in progress. Waiting for it to end...")
+    with home.lock(FLOWS_LOCK):
+        yield
+
+
+def answers(endpoint: Endpoint) -> bool:
+    """False if the server is down. One that is up and refuses Trident is an error."""
+    import httpx
+
+    user, _, password = endpoint.auth.partition(":")
+    try:
+        reply = httpx.get(
+            f"{endpoint.api_url}/flows/name/{flow_name('sync')}",
+            auth=(user, password) if endpoint.auth else None,
+            headers={"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else None,
+            timeout=ANSWER_SECONDS,
+            trust_env=not endpoint.api_url.startswith("http://127.0.0.1:"),
+        )
+    except httpx.TransportError:
+        return False
+    if reply.status_code in (401, 403):
+        raise TridentError(
+            f"The Prefect server at {endpoint.api_url} refused Trident's login. "
+            "Set `auth` or `api_key` under [prefect] in trident.toml."
+        )
+    return not reply.is_server_error
+
+
+def _running_endpoint(home: Home, display: Display) -> Endpoint | None:
+    endpoint = configured_endpoint(home)
+    if endpoint is None:
+        return lasting_endpoint(home)
+    if answers(endpoint):
+        return endpoint
+    display.say(f"The Prefect server at {endpoint.api_url} does not answer, so this run uses a temporary one.")
+    return None
+
+
+@contextmanager
+def _isolated(home: Home) -> Iterator[None]:
+    """Prefect takes its settings from the environment and the working directory."""
+    home.prefect.mkdir(exist_ok=True)
+    variables, thresholds = dict(os.environ), gc.get_threshold()
+    _replace_environment(prefect_environment(home) | QUIET)
+    gc.set_threshold(50_000)  # saves a fifth of the time that the imports take
+    try:
+        with chdir(home.prefect):
+            yield
+    finally:
+        gc.set_threshold(*thresholds)
+        _replace_environment(variables)
+
+
+def _replace_environment(variables: dict[str, str]) -> None:
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
+    os.environ.update(variables)
+
+
+@contextmanager
+def _connected(endpoint: Endpoint) -> Iterator[None]:
+    import httpx
+    from prefect import settings
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    updates = {getattr(settings, name): value for name, value in client_settings(endpoint).items()}
+    with settings.temporary_settings(updates):
+        try:
+            yield
+        except httpx.HTTPError as error:
+            raise TridentError(
+                f"The Prefect server at {endpoint.api_url} failed during the run ({type(error).__name__}). "
+                "Finished work is kept: run the command again."
+            ) from error
+        finally:
+            # Both send in the background, and a temporary server is about to stop.
+            APILogWorker.drain_all(timeout=ANSWER_SECONDS)
+            EventsWorker.drain_all(timeout=ANSWER_SECONDS)

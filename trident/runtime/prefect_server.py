@@ -1,0 +1,71 @@
+"""Trident's Prefect server, as a child process. The temporary one differs only in having no UI and no scheduler."""
+
+import os
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from trident.errors import TridentError
+from trident.files import save_atomic
+from trident.home import Home
+from trident.runtime.children import Child, Ready
+from trident.runtime.endpoint import SERVER_LOCK, address_file, login
+from trident.runtime.environment import server_settings
+from trident.runtime.prefect_database import prepare_database
+
+LOOPBACK = "127.0.0.1"
+
+
+def start_temporary_server(home: Home) -> Child:
+    return Child(home, "prefect-server", f"{__name__}:serve_briefly")
+
+
+def start_lasting_server(home: Home, port: int) -> Child:
+    return Child(home, "prefect-server", f"{__name__}:serve", str(port))
+
+
+def serve_briefly(home: Home, ready: Ready) -> None:
+    _serve(home, 0, ready, temporary=True)
+
+
+def serve(home: Home, ready: Ready, port: str) -> None:
+    with ExitStack() as held:
+
+        def publish(api_url: str) -> None:
+            save_atomic(address_file(home), api_url.encode())
+            held.enter_context(home.lock(SERVER_LOCK))
+            ready(api_url)
+
+        _serve(home, int(port), publish, temporary=False)
+
+
+def _serve(home: Home, port: int, started: Callable[[str], None], *, temporary: bool) -> None:
+    listener = _listen(port)
+    port = listener.getsockname()[1]
+    os.environ.update(server_settings(home, port, login(home)))  # Prefect reads them as it is imported
+    prepare_database(home)
+
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            if self.started:
+                started(f"http://{LOOPBACK}:{port}/api")
+
+    app = create_app(ephemeral=temporary)
+    Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise TridentError(
+            f"Prefect cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            "Set another as `port` under [prefect] in trident.toml."
+        ) from error
+    # asyncio sets this only on sockets that it made itself. Without it every reply waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
