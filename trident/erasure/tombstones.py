@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -21,7 +22,9 @@ class Tombstone:
     """One erasure."""
 
     key: str
-    ids: list[str] = field(default_factory=list)  # of messages, memories and summaries
+    at: float = 0  # seconds since 1970
+    ids: list[str] = field(default_factory=list)  # messages and memories that went whole
+    stale: list[str] = field(default_factory=list)  # summaries, and memories' entities, to be made again
     conversations: list[str] = field(default_factory=list)  # keyed hashes
     phrases: list[Phrase] = field(default_factory=list)
 
@@ -30,7 +33,9 @@ class Tombstones:
     def __init__(self, stones: Iterable[Tombstone] = ()) -> None:
         self.stones = list(stones)
         self.ids = {erased for stone in self.stones for erased in stone.ids}
-        self._conversations = {erased for stone in self.stones for erased in stone.conversations}
+        by_time = sorted(self.stones, key=lambda stone: stone.at)
+        self.stale_until = {stale: stone.at for stone in by_time for stale in stone.stale}
+        self._erased_until = {hashed: stone.at for stone in by_time for hashed in stone.conversations}
         phrases: defaultdict[str, list[Phrase]] = defaultdict(list)
         for stone in self.stones:
             phrases[stone.key] += map(Phrase._make, stone.phrases)
@@ -40,13 +45,13 @@ class Tombstones:
     def __bool__(self) -> bool:
         return bool(self.stones)
 
-    def blocks(self, message_id: str, conversation: str) -> bool:
-        """Whether the message was erased whole, and must not be stored again."""
-        return message_id in self.ids or self.blocks_conversation(conversation)
-
-    def blocks_conversation(self, conversation: str) -> bool:
-        erased = self._conversations
-        return bool(erased) and any(keyed_hash(key, conversation) in erased for key in self._keys)
+    def blocks(self, message_id: str, conversation: str, time: datetime | None = None) -> bool:
+        """Whether the message was erased whole. An erased conversation may go on: later messages are kept."""
+        if message_id in self.ids:
+            return True
+        hashes = (keyed_hash(key, conversation) for key in self._keys) if self._erased_until else ()
+        erased = (self._erased_until[hashed] for hashed in hashes if hashed in self._erased_until)
+        return any(time is None or time.timestamp() <= until for until in erased)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         return [span for finder in self._finders for span in finder.spans(text)]

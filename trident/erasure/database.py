@@ -1,0 +1,82 @@
+"""Erases from DuckDB: first the rows, then the bytes that deleted rows leave in the file."""
+
+import shutil
+
+import pyarrow as pa
+
+from trident.audience import MAIN_AGENT
+from trident.erasure.rows import ErasedRows, erased_rows
+from trident.erasure.tombstones import Tombstones
+from trident.home import Home
+from trident.items import ItemType
+from trident.snapshots import tables
+from trident.snapshots.loading import draft_home, swap_in
+from trident.store.audit import Event, record_events
+from trident.store.changes import announce
+from trident.store.database import LOCK, WRITABLE, Database, quoted, reading, transaction
+from trident.summaries.build import drop_summaries_of
+
+_ITEM_TYPES: dict[str, ItemType] = {
+    "messages": "message",
+    "memories": "memory",
+    "notes": "note",
+    "summaries": "summary",
+}
+
+
+def erase_from_store(home: Home, tombstones: Tombstones) -> dict[str, set[str]]:
+    """Apply the tombstones in one transaction. Returns the ids that changed, by type."""
+    clean = _clean_partitions(home, tombstones)
+    with transaction(home) as db:
+        for partition in tables.partitions(db):
+            if partition not in clean:
+                rows = tables.read_partition(db, partition, "*, rowid")
+                _apply(db, partition.table, rows, erased_rows(partition.table, rows, tombstones))
+        drop_summaries_of(db, sorted(db.changed["message"]))
+        db.execute("DELETE FROM model_answers; DELETE FROM note_files")
+        record_events(db, [Event(MAIN_AGENT, "erased", "", f"{sum(map(len, db.changed.values()))} items")])
+    return db.changed
+
+
+def compact(home: Home) -> None:
+    """No vacuum or checkpoint overwrites deleted text. Only a copy into a new file is free of it."""
+    with draft_home(home) as draft, home.lock(LOCK):
+        with reading(home) as db:
+            db.execute(f"ATTACH {quoted(draft.database)} AS fresh ({WRITABLE})")
+            try:
+                db.execute("COPY FROM DATABASE store TO fresh")
+            finally:
+                db.execute("DETACH fresh")
+        swap_in(home, draft)
+        shutil.rmtree(home.path / "spill", ignore_errors=True)
+
+
+def _clean_partitions(home: Home, tombstones: Tombstones) -> set[tables.Partition]:
+    """Reading all the text takes long, so it is done in short visits and writers can go on."""
+    with reading(home) as db:
+        partitions = tables.partitions(db)
+    clean = set()
+    for partition in partitions:
+        with reading(home) as db:
+            rows = tables.read_partition(db, partition) if tables.is_unchanged(db, partition) else None
+        if rows is not None and not erased_rows(partition.table, rows, tombstones):
+            clean.add(partition)
+    return clean
+
+
+def _apply(db: Database, table: str, rows: pa.Table, erased: ErasedRows) -> None:
+    rowids = rows["rowid"].to_pylist()
+    if erased.removed:
+        db.execute(f"DELETE FROM {table} WHERE rowid IN (SELECT unnest(?))", [[rowids[at] for at in erased.removed]])
+    changed = sorted({at for values in erased.covered.values() for at in values})
+    if changed:
+        assignments = ", ".join(f'"{name}" = covered."{name}"' for name in erased.covered)
+        covered = erased._replace(removed=[]).applied_to(rows).take(changed).select(["rowid", *erased.covered])
+        with db.registered("covered", covered.rename_columns({"rowid": "place"})):
+            db.execute(f"UPDATE {table} SET {assignments} FROM covered WHERE {table}.rowid = covered.place")
+    touched = rows.take(pa.array([*erased.removed, *changed], pa.int64()))
+    if table in _ITEM_TYPES:
+        announce(db, _ITEM_TYPES[table], touched["id"].to_pylist())
+    elif table == "evidence":
+        announce(db, "memory", set(touched["memory_id"].to_pylist()))
+        announce(db, "message", set(touched["message_id"].to_pylist()))

@@ -1,0 +1,238 @@
+"""Works out what an erasure will take, and which copies it cannot reach. It changes nothing."""
+
+import re
+import secrets
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trident.audience import MAIN_AGENT, Caller
+from trident.erasure.echoes import content_words, has_words, phrases_of, sentences
+from trident.erasure.files import text_files
+from trident.erasure.phrases import make_phrase, vocabulary, words_of
+from trident.erasure.tombstones import Tombstone, Tombstones
+from trident.errors import NotFoundError, TridentError
+from trident.home import Home
+from trident.lifecycle.manage import find_memory
+from trident.markdown.location import agents
+from trident.snapshots import history, tables
+from trident.snapshots.documents import decoded
+from trident.store.database import Database, Row, reading
+from trident.store.memories import get_memories, get_versions
+
+SHORTEST_MATCH = 3  # characters; two in a script such as Chinese
+INSIDE_WORDS_FROM = 6  # "Ann" must not take "planning" with it, but "zanzibar" takes "zanzibars"
+SHORTEST_SESSION_SENTENCE = 4  # words; a shorter one would be covered in other conversations from then on
+_PHRASES_SHOWN = 20
+
+_SCANNED = {
+    "messages": "id, session, conversation, text, raw",
+    "memories": "id, text, topic, source",
+    "notes": "id, folder, path, section, text",
+    "summaries": "id, text",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    phrases: list[str]  # covered wherever they stand, now and in later input
+    memories: list[str]  # ids, as in the next four
+    edited_memories: list[str]
+    whole_messages: list[str]
+    conversations: list[str]
+    summaries: list[str]
+    messages: int  # that go, or lose some words
+    notes: int
+    files: list[str]
+    snapshots: int
+    out_of_reach: list[str]
+
+    def describe(self) -> str:
+        more = len(self.phrases) - _PHRASES_SHOWN
+        return "\n".join(
+            [
+                f"Memory versions: {len(self.memories)}. Messages: {self.messages} ({len(self.whole_messages)} whole). "
+                f"Notes: {self.notes}. Summaries: {len(self.summaries)}. Snapshots to rewrite: {self.snapshots}.",
+                *(f"Text: {phrase[:160]!r}" for phrase in self.phrases[:_PHRASES_SHOWN]),
+                *([f"Text: and {more} more phrases"] if more > 0 else []),
+                *(f"File: {path}" for path in self.files),
+                *(f"Out of reach: {copy}" for copy in self.out_of_reach),
+            ]
+        )
+
+
+class _Target(NamedTuple):
+    phrases: set[str]
+    memories: set[str]
+    whole: list[Row]  # messages
+
+
+def plan_erasure(
+    home: Home,
+    *,
+    memory_id: str | None = None,
+    matching: str | None = None,
+    session: str | None = None,
+    agent: str = MAIN_AGENT,
+) -> Plan:
+    """The agent says where to look for the id or session. The text goes from every agent's memory."""
+    if [memory_id, matching, session].count(None) != 2:
+        raise TridentError("Say what to erase in one way: a memory's id, --matching TEXT or --session ID.")
+    if memory_id is not None:
+        target = _memory_target(home, memory_id, agent)
+    else:
+        target = _text_target(home, matching) if matching is not None else _session_target(home, str(session), agent)
+    finder = _finder(target.phrases)
+    found = {table: _rows_with(home, table, finder) for table in _SCANNED}
+    # A memory that says nothing else goes whole. With --matching, so does any that holds the text.
+    memories = target.memories | {
+        row["id"] for row in found["memories"] if matching or not content_words(finder.scrub(row["text"]))
+    }
+    messages = {row["id"]: row for row in [*found["messages"], *target.whole]}
+    with reading(home) as db:
+        summaries = _summaries_above(db, [*messages, *(row["id"] for row in found["summaries"])])
+        unreachable = _out_of_reach(db, messages.values(), found["notes"])
+        everyone = agents(db)
+    return Plan(
+        phrases=sorted(target.phrases),
+        memories=sorted(memories),
+        edited_memories=sorted({row["id"] for row in found["memories"]} - memories),
+        whole_messages=sorted(row["id"] for row in target.whole),
+        conversations=sorted({row["conversation"] for row in target.whole}),
+        summaries=sorted(summaries | {row["id"] for row in found["summaries"]}),
+        messages=len(messages),
+        notes=len(found["notes"]),
+        files=[str(path) for path in text_files(home, everyone) if finder.spans(decoded(path.read_bytes()))],
+        snapshots=len(history.list_snapshots(home)),
+        out_of_reach=unreachable,
+    )
+
+
+def _memory_target(home: Home, memory_id: str, agent: str) -> _Target:
+    with reading(home) as db:
+        versions = get_versions(db, [find_memory(db, Caller(agent), memory_id).thread])
+        phrases = phrases_of(db, versions)
+    return _Target(set(filter(has_words, phrases)), {version.id for version in versions}, [])
+
+
+def _text_target(home: Home, text: str) -> _Target:
+    length = sum(map(str.isalnum, text))
+    if length < (SHORTEST_MATCH if text.isascii() else SHORTEST_MATCH - 1):
+        raise TridentError(f"--matching needs at least {SHORTEST_MATCH} letters or digits, or it would erase too much.")
+    phrases = {text.strip()}
+    if length >= INSIDE_WORDS_FROM:
+        phrases |= _as_whole_words(home, text.strip())
+    # Erasing a forgotten memory would uncover the rest of its source, so that goes too.
+    ids = [row["id"] for row in _rows_with(home, "memories", _finder(phrases))]
+    with reading(home) as db:
+        for memory in get_memories(db, ids):
+            phrases |= phrases_of(db, [memory]) if memory.status == "forgotten" else set()
+    return _Target(set(filter(has_words, phrases)), set(), [])
+
+
+def _as_whole_words(home: Home, text: str) -> set[str]:
+    """Where the text begins or ends inside a word, the phrase with that word in full."""
+    with reading(home) as db:
+        holders = db.column(
+            """
+            SELECT DISTINCT text FROM (SELECT unnest([text, raw]) AS text FROM messages UNION ALL
+                SELECT text FROM memories UNION ALL SELECT text FROM notes UNION ALL SELECT raw FROM bad_lines)
+            WHERE contains(lower(text), lower(?))
+            """,
+            [text],
+        )
+    phrases = {}
+    for holder in holders:
+        words = words_of(holder)
+        for found in re.finditer(re.escape(text), holder, re.IGNORECASE):
+            if inside := [word for word in words if word.start < found.end() and found.start() < word.end]:
+                phrases[tuple(word.text for word in inside)] = holder[inside[0].start : inside[-1].end]
+    phrases.pop(tuple(vocabulary(text)), None)
+    return set(phrases.values())
+
+
+def _session_target(home: Home, session: str, agent: str) -> _Target:
+    with reading(home) as db:
+        whole = db.rows(
+            "SELECT id, session, conversation, role, text FROM messages WHERE agent = $agent AND conversation IN "
+            "(SELECT conversation FROM messages WHERE $session IN (session, session_key, conversation))",
+            {"agent": agent, "session": session.strip()},
+        )
+        if not whole or not session.strip():
+            raise NotFoundError(f"Agent {agent} has no session {session!r}. Give its id or key as the transcript does.")
+        memories = db.rows(
+            """
+            SELECT id, text FROM memories WHERE id IN (
+                SELECT memory_id FROM evidence WHERE NOT echo GROUP BY 1
+                HAVING bool_and(message_id IN (SELECT unnest(?))))
+            """,
+            [[row["id"] for row in whole]],
+        )
+    said = {part for row in whole for part in ([row["text"]] if row["role"] == "tool" else sentences(row["text"]))}
+    phrases = {part for part in said if len(vocabulary(part)) >= SHORTEST_SESSION_SENTENCE}
+    phrases |= {row["text"] for row in memories if len(content_words(row["text"])) > 1}
+    going = {row["id"] for row in [*whole, *memories]}
+    return _Target(_said_nowhere_else(home, phrases, going), {row["id"] for row in memories}, whole)
+
+
+def _said_nowhere_else(home: Home, phrases: set[str], going: set[str]) -> set[str]:
+    """What was also said in a conversation that stays is not this session's to take."""
+    finder = _finder(phrases)
+    elsewhere = {
+        tuple(vocabulary(row["text"][start:end]))
+        for table in ("messages", "memories")
+        for row in _rows_with(home, table, finder)
+        if row["id"] not in going
+        for start, end in finder.spans(row["text"])
+    }
+    return {phrase for phrase in phrases if tuple(vocabulary(phrase)) not in elsewhere}
+
+
+def _finder(phrases: Iterable[str]) -> Tombstones:
+    key = secrets.token_hex(16)
+    return Tombstones([Tombstone(key, phrases=[make_phrase(key, phrase) for phrase in phrases])])
+
+
+def _rows_with(home: Home, table: str, finder: Tombstones) -> list[Row]:
+    return [
+        row
+        for row in _all_rows(home, table)
+        if any(map(finder.spans, {row[name] for name in ("text", "raw", "section") if name in row}))
+    ]
+
+
+def _all_rows(home: Home, table: str) -> Iterator[Row]:
+    """In short visits, so that writers can go on."""
+    with reading(home) as db:
+        parts = [partition for partition in tables.partitions(db) if partition.table == table]
+    for partition in parts:
+        with reading(home) as db:
+            rows = tables.read_partition(db, partition, _SCANNED[table])
+        yield from rows.to_pylist()
+
+
+def _summaries_above(db: Database, ids: list[str]) -> set[str]:
+    found: set[str] = set()
+    while ids:
+        parents = db.column(
+            "SELECT DISTINCT id FROM (SELECT id, unnest(children) AS child FROM summaries) "
+            "WHERE child IN (SELECT unnest(?::VARCHAR[]))",
+            [ids],
+        )
+        ids = list(set(parents) - found)
+        found.update(ids)
+    return found
+
+
+def _out_of_reach(db: Database, messages: Collection[Row], notes: list[Row]) -> list[str]:
+    home = db.home
+    sql = "SELECT DISTINCT source FROM cursors WHERE session IN (SELECT unnest(?::VARCHAR[])) ORDER BY 1"
+    transcripts = db.column(sql, [list({row["session"] for row in messages})])
+    copies = [f"the transcript {source}" for source in transcripts] or ["the source transcripts"][: len(messages)]
+    written_to = {str(home.workspace(agent)) for agent in agents(db)} | {""}
+    copies += sorted({f"the note {row['folder']}/{row['path']}" for row in notes if row["folder"] not in written_to})
+    if home.settings.snapshots.dvc_remote or (home.snapshots / ".dvc" / "config.local").exists():
+        copies.append("the snapshots that were pushed to your DVC remote")
+    if messages and home.settings.llm.model:
+        copies.append(f"whatever the provider of {home.settings.llm.model} kept")
+    return copies

@@ -1,0 +1,120 @@
+"""The files that a snapshot holds beside the tables: markdown, settings and tombstones."""
+
+import gzip
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import tomlkit
+from pydantic import SecretStr
+
+from trident.erasure.tombstones import TOMBSTONES_FILE, load_tombstones, tombstones_path
+from trident.files import save_atomic
+from trident.home import Home
+from trident.markdown.blocks import outside_blocks
+from trident.markdown.files import memory_files
+from trident.settings import SETTINGS_FILE, load_settings
+from trident.sources.masking import mask
+
+MARKDOWN = "markdown/"
+BESIDE = ".snapshot-"  # the copy's name does not end in .md, so it is not read as notes
+
+_COMPRESSED = ".gz"  # a bucket is stored again whenever one entry changes
+
+
+def documents(home: Home, agents: Iterable[str]) -> dict[str, Path]:
+    """Each file to copy, by its path in the export."""
+    found = {SETTINGS_FILE: home.settings_file, TOMBSTONES_FILE: tombstones_path(home)}
+    for agent in agents:
+        roots = _roots(home, agent)
+        for path in memory_files(home, agent):
+            if place := next((place for place, root in roots.items() if path.is_relative_to(root)), None):
+                relative = path.relative_to(roots[place]).as_posix().replace("%", "%25").replace("\\", "%5C")
+                found[f"{MARKDOWN}{home.own_workspace(agent).name}/{place}/{relative}{_COMPRESSED}"] = path
+    return {name: path for name, path in found.items() if path.is_file()}
+
+
+def agents_in(names: Iterable[str]) -> set[str]:
+    return {unquote(name.split("/")[1]) for name in names if name.startswith(MARKDOWN)}
+
+
+def exported(home: Home, name: str, path: Path) -> bytes:
+    """What the snapshot holds for this file."""
+    if name == TOMBSTONES_FILE:
+        return path.read_bytes()
+    if name == SETTINGS_FILE:
+        public = _without_secrets(tomllib.loads(path.read_text(encoding="utf-8-sig")), load_settings(path))
+        return tomlkit.dumps(public).encode()
+    return packed(load_tombstones(home).scrub(mask(decoded(path.read_bytes()))))
+
+
+def packed(text: str) -> bytes:
+    return gzip.compress(encoded(text), mtime=0)
+
+
+def unpacked(content: bytes) -> str:
+    return decoded(gzip.decompress(content))
+
+
+def decoded(content: bytes) -> str:
+    """Text that `encoded` turns back into the same bytes, whatever they are."""
+    return content.decode(errors="surrogateescape")
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def restore_settings(home: Home, content: bytes, snapshot_id: str) -> Path | None:
+    """Returns where the snapshot's settings were put, if the present ones differ and so stay."""
+    if not home.settings_file.exists():
+        save_atomic(home.settings_file, content)
+    elif exported(home, SETTINGS_FILE, home.settings_file) != content:
+        return _put_beside(home.settings_file, content, snapshot_id)
+    return None
+
+
+def restore_markdown(home: Home, name: str, content: bytes, snapshot_id: str) -> Path | None:
+    """Returns where the snapshot's file was put, if the user's own text in the present one differs."""
+    agent, place, relative = map(unquote, name.removeprefix(MARKDOWN).removesuffix(_COMPRESSED).split("/", 2))
+    root = _roots(home, agent)[place]
+    path, text = root / relative, unpacked(content)
+    if not path.resolve().is_relative_to(root.resolve()):
+        raise PermissionError(0, "It leads outside the workspace", str(path))
+    if not path.exists():
+        save_atomic(path, encoded(text))
+    elif (own := _own_words(text)) and own != _own_words(unpacked(exported(home, name, path))):
+        return _put_beside(path, encoded(text), snapshot_id)
+    return None
+
+
+def _own_words(text: str) -> list[str]:
+    return outside_blocks(text).split()
+
+
+def _put_beside(path: Path, content: bytes, snapshot_id: str) -> Path:
+    beside = path.with_name(f"{path.name}{BESIDE}{snapshot_id}")
+    save_atomic(beside, content)
+    return beside
+
+
+def _roots(home: Home, agent: str) -> dict[str, Path]:
+    return {"workspace": home.workspace(agent), "home": home.own_workspace(agent)}
+
+
+def _without_secrets(table: Mapping[str, Any], parsed: Any) -> dict[str, Any]:
+    """The parsed settings tell which values are secret. Comments go too, since people keep old keys in them."""
+    kept = {}
+    for key, value in table.items():
+        typed = parsed.get(key) if isinstance(parsed, dict) else getattr(parsed, key, None)
+        if isinstance(value, dict):
+            kept[key] = _without_secrets(value, typed)
+        elif not _is_secret(typed) and mask(str(value)) == str(value):
+            kept[key] = value
+    return kept
+
+
+def _is_secret(value: object) -> bool:
+    return any(map(_is_secret, value)) if isinstance(value, list | tuple) else isinstance(value, SecretStr)

@@ -1,0 +1,180 @@
+"""Brings the store, the markdown and the index back to a snapshot."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+
+import duckdb
+import orjson
+
+from trident.erasure.erase import adopt_tombstones, finish_erasure, owe_erasure, owed_stage
+from trident.erasure.rewriting import predating
+from trident.errors import DamagedStoreError, NotFoundError, TridentError
+from trident.files import save_atomic
+from trident.home import Home
+from trident.settings import SETTINGS_FILE
+from trident.snapshots import cache, documents, history, journal, repository, tables
+from trident.snapshots.create import commit, draft_snapshot, has_shrunk, unfinished_restore
+from trident.snapshots.history import Snapshot
+from trident.snapshots.loading import DAMAGED_FOLDER, draft_home, load_tables, open_snapshot, replay, swap_in
+from trident.stages import INLINE, Report
+from trident.store.changes import LAYERS, announce
+from trident.store.database import LOCK, Database, reading, transaction
+from trident.store.items import all_ids
+
+
+def restore(home: Home, revision: str | None = None, *, keep_later_writes: bool = False) -> Report:
+    """Nothing is touched until every checksum has passed. A lost database always keeps the later writes."""
+    report = Report()
+    with home.lock("flows"), home.lock("markdown"), home.lock(repository.LOCK):
+        readable = _is_readable(home)
+        lost = not readable or _has_lost_rows(home)
+        target, resumed_keeping = _choose(home, revision, lost)
+        keep = keep_later_writes or resumed_keeping or lost
+        with draft_home(home) as draft:
+            files = _load(home, target, draft)
+            save_atomic(unfinished_restore(home), orjson.dumps({"snapshot": target and target.id, "keep": keep}))
+            saved = _save_present(home, target, report) if readable else _set_aside(home, files, report)
+            _owe_erasures(home, target)
+            _swap(home, draft, (target and target.id) if keep else saved, report)
+        home = _restore_files(home, target, files, report) if target else home
+        report.add(_derive_layers(home))
+        _record_result(home, target, report)
+        unfinished_restore(home).unlink()
+        return report.add(finish_erasure(home))
+
+
+def trial_restore(home: Home) -> Report:
+    """Restore the latest snapshot aside, and throw it away. Raises what a real restore would."""
+    with home.lock(repository.LOCK), draft_home(home) as draft:
+        snapshot = history.find_snapshot(home, None)
+        _load(home, snapshot, draft)
+        with transaction(draft) as db:
+            replay(db, journal.writes_since(home, snapshot.id))
+            return Report(counts=_counts(db))
+
+
+def _is_readable(home: Home) -> bool:
+    """Reads every value, since DuckDB checks a block only when it loads it."""
+    if not home.database.exists():
+        return False
+    try:
+        with reading(home) as db:
+            for table in tables.catalogue(db):
+                db.execute(f"SELECT max(hash(COLUMNS(*))) FROM {table}")
+    except (DamagedStoreError, duckdb.Error):
+        return False
+    return True
+
+
+def _has_lost_rows(home: Home) -> bool:
+    """Any command replaces a deleted database with an empty one, which then looks healthy."""
+    latest = history.latest(home)
+    with reading(home) as db:
+        writes = journal.writes_since(home, latest and latest.id)
+        written = {memory["id"] for write in writes for memory in write["memories"] or ()}
+        stored = db.value("SELECT count(*) FROM memories WHERE id IN (SELECT unnest(?::VARCHAR[]))", [list(written)])
+        return stored < len(written) or bool(latest and has_shrunk(latest, **_counts(db)))
+
+
+def _choose(home: Home, revision: str | None, lost: bool) -> tuple[Snapshot | None, bool]:
+    """The snapshot, and whether a killed restore of it was keeping the later writes."""
+    marker = unfinished_restore(home)
+    killed = orjson.loads(marker.read_bytes()) if marker.exists() else {}
+    try:
+        target = history.find_snapshot(home, revision or killed.get("snapshot"))
+    except NotFoundError:
+        if revision or not (lost or killed) or not (home.database.exists() or journal.journal_path(home).exists()):
+            raise
+        return None, True  # the journal and the transcripts are all there is
+    return target, killed.get("snapshot") == target.id and killed["keep"]
+
+
+def _load(home: Home, snapshot: Snapshot | None, draft: Home) -> dict[str, bytes]:
+    """Fill the draft with the tables, and return the other files."""
+    listing = open_snapshot(home, snapshot) if snapshot else {}
+    load_tables(home, listing, draft)
+    return {path: cache.read(home, checksum) for path, checksum in listing.items() if not tables.table_of(path)}
+
+
+def _save_present(home: Home, target: Snapshot | None, report: Report) -> str:
+    """Returns the journal's mark for this moment."""
+    present, exported = draft_snapshot(home)
+    if not target or present.checksum != target.checksum:
+        commit(home, replace(present, before_restore=True), exported)
+        report.notices.append(f"To undo this, run `trident snapshot restore {present.id}`.")
+    return present.id
+
+
+def _set_aside(home: Home, files: dict[str, bytes], report: Report) -> None:
+    """A damaged database cannot be exported, so it is kept as it is, with the markdown that is about to change."""
+    folder = home.path / DAMAGED_FOLDER / f"{home.now():%Y%m%d-%H%M%S}"
+    for name, path in documents.documents(home, documents.agents_in(files)).items():
+        if name.startswith(documents.MARKDOWN):
+            save_atomic(folder / name, documents.exported(home, name, path))
+    with home.lock(LOCK):
+        for path in home.path.glob(f"{home.database.name}*"):
+            folder.mkdir(parents=True, exist_ok=True)
+            path.replace(folder / path.name)
+            report.notices.append(f"The damaged {path.name} was moved to {folder}.")
+
+
+def _owe_erasures(home: Home, target: Snapshot | None) -> None:
+    adopt_tombstones(home)
+    if owed_stage(home) in ("hide", "purge") or target in predating(home):
+        owe_erasure(home, "hide")
+
+
+def _swap(home: Home, draft: Home, mark: str | None, report: Report) -> None:
+    """Writes after the journal's mark are replayed, so one made during the restore is never lost."""
+    from trident.index.update import indexed_ids
+
+    with transaction(draft) as db:
+        for item_type in LAYERS:  # the queue is not in a snapshot, so every layer looks at everything
+            announce(db, item_type, all_ids(db, item_type))
+        with suppress(TridentError):  # an index that cannot be read is rebuilt anyway
+            announce(db, "message", indexed_ids(home).difference(*db.changed.values()), only="index")
+    with home.lock(LOCK):
+        with transaction(draft) as db:
+            report.counts["replayed_writes"] = replay(db, journal.writes_since(home, mark))
+            report.counts.update(_counts(db))
+        swap_in(home, draft)
+
+
+def _restore_files(home: Home, snapshot: Snapshot, files: dict[str, bytes], report: Report) -> Home:
+    """Returns the home with its settings, which a new machine has only now."""
+    had_settings = home.settings_file.exists()
+    beside = []
+    if SETTINGS_FILE in files:
+        beside.append(documents.restore_settings(home, files[SETTINGS_FILE], snapshot.id))
+        if not had_settings:
+            home = Home.open(home.path, home.now)
+            report.notices.append(f"Keys and tokens are not in snapshots. Add them to {home.settings_file} again.")
+    for name, content in files.items():
+        try:
+            if name.startswith(documents.MARKDOWN):
+                beside.append(documents.restore_markdown(home, name, content, snapshot.id))
+        except OSError as error:
+            report.problems.append(
+                f"Cannot write {error.filename}: {error.strerror}. Check the workspace setting, and restore again."
+            )
+    report.notices += [f"Your file differs, so the snapshot's was put beside it: {path}" for path in beside if path]
+    return home
+
+
+def _derive_layers(home: Home) -> Report:
+    from trident.index.update import rebuild_index
+    from trident.markdown.render import render
+
+    derived = render(home, everything=True).add(rebuild_index(home, INLINE))
+    return Report(problems=derived.problems, notices=derived.notices)
+
+
+def _record_result(home: Home, target: Snapshot | None, report: Report) -> None:
+    """The latest snapshot must describe the store, or a later repair would undo this restore."""
+    commit(home, *draft_snapshot(home))
+    report.notices.insert(0, f"Restored snapshot {target.id}." if target else "Started again from the journal alone.")
+
+
+def _counts(db: Database) -> Counter[str]:
+    return Counter({table: db.value(f"SELECT count(*) FROM {table}") for table in ("messages", "memories")})
