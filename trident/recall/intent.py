@@ -1,0 +1,112 @@
+"""Reads a query: its words, and the speaker, dates and kind of answer that it asks for."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta, tzinfo
+from typing import NamedTuple
+
+from dateutil.relativedelta import relativedelta
+
+from trident.dates import DateSpan, find_dates
+from trident.index.terms import terms_of, words_of
+from trident.recall.corpus import Statistics
+
+WHOLE_UP_TO_CHARS = 700
+EDGE_CHARS = 300
+MAX_PERIODS = 4
+
+_SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？\n]|$)", re.DOTALL)
+_ASKS = {
+    "time": r"^\W*when\b|\bwhen (?:did|do|does|is|was|were|will)\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)"
+    r"|什么时候|哪天|いつ",
+    "name": r"\b(?:where|which|who|names?|called|cit(?:y|ies)|countr(?:y|ies)|places?)\b",
+    "number": r"\bhow (?:many|much|old|often)\b",
+}
+_ROLES = {"user": r"\b(?:i|my|me)\b|[我私]", "assistant": r"\b(?:did|have|had) you\b|\byou \w+ed\b|\byour?\b"}
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    terms: tuple[str, ...]
+    literal: bool  # an identifier, a number, or a script that the local model does not know
+
+
+@dataclass(frozen=True)
+class Intent:
+    text: str  # what is embedded
+    words: list[Word]
+    keywords: list[str]
+    speakers: list[str]  # in the order in which they are named
+    role: str  # whose words it asks for, by "I" or "you"
+    periods: list[tuple[datetime, datetime]]
+    asks: set[str]
+
+
+def focus(prompt: str) -> str:
+    """Around pasted material, the request stands at the start or the end."""
+    prompt = prompt.strip()
+    if len(prompt) > WHOLE_UP_TO_CHARS:
+        opening = _SENTENCE.findall(prompt[:EDGE_CHARS])[:2]
+        closing = _SENTENCE.findall(prompt[-EDGE_CHARS:])[-2:]
+        prompt = " ".join(_questions(closing) or _questions(opening) or opening + closing)
+    return unicodedata.normalize("NFKC", prompt.encode(errors="replace").decode())
+
+
+def _questions(sentences: list[str]) -> list[str]:
+    return [sentence.strip() for sentence in sentences if sentence.endswith(("?", "？"))]
+
+
+def read_intent(text: str, statistics: Statistics, now: datetime, zone: tzinfo) -> Intent:
+    keywords = list(dict.fromkeys(terms_of(text)))
+    named: list[tuple[int, str]] = []
+    for speaker in statistics.regular_speakers:
+        if match := _name_pattern(speaker).search(text):
+            named.append((match.start(), speaker))
+    text = _without_names(text, [speaker for _, speaker in named])
+    spans = find_dates(text, now, zone)
+    words = [
+        Word(start, end, () if any(span.start <= start < span.end for span in spans) else terms, literal)
+        for start, end, terms in words_of(text)
+        for literal in [not (text[start:end].isalpha() and ord(text[start]) < 0x250)]
+    ]
+    roles = [] if named else [role for role, pattern in _ROLES.items() if re.search(pattern, text, re.IGNORECASE)]
+    return Intent(
+        text=text,
+        words=words,
+        keywords=keywords,
+        speakers=[speaker for _, speaker in sorted(named)],
+        role=roles[0] if len(roles) == 1 else "",
+        periods=_periods(text, spans[:MAX_PERIODS], statistics.newest, zone),
+        asks={name for name, pattern in _ASKS.items() if re.search(pattern, text, re.IGNORECASE)},
+    )
+
+
+def _name_pattern(speaker: str) -> re.Pattern[str]:
+    first_name = (speaker.split() or [speaker])[0]
+    return re.compile(rf"(?<!\w)(?:{re.escape(speaker)}|{re.escape(first_name)})(['’]s)?(?!\w)", re.IGNORECASE)
+
+
+def _without_names(text: str, speakers: Sequence[str]) -> str:
+    """People do not say their own name. The question embeds closer to its answer as it would be put to them."""
+    for speaker in speakers:
+        text = _name_pattern(speaker).sub(lambda match: "your" if match[1] else "you", text)
+    return text
+
+
+def _periods(
+    text: str, spans: Sequence[DateSpan], newest: datetime | None, zone: tzinfo
+) -> list[tuple[datetime, datetime]]:
+    periods = []
+    for span in spans:
+        start = datetime.combine(span.first_day, time(), zone)
+        end = datetime.combine(span.last_day + timedelta(1), time(), zone)
+        if span.year_guessed and newest and start > newest:  # "in June" is the last June of the history
+            years = relativedelta(years=relativedelta(start, newest).years + 1)
+            periods.append((start - years, end - years))
+        periods.append((start, end))
+    if len(periods) == 2 and re.search(r"\b(?:between|from)\b", text[: spans[0].start], re.IGNORECASE):
+        return [(min(start for start, _ in periods), max(end for _, end in periods))]
+    return periods
