@@ -23,9 +23,9 @@ def memory_files(home: Home, agent: str) -> list[Path]:
     return [folder / path for folder in folders for path in files_in(folder)]
 
 
-def files_in(folder: Path) -> list[str]:
+def files_in(folder: Path, *, top_only: bool = False) -> list[str]:
     """The memory files of a workspace, as sorted relative paths."""
-    return sorted(_walk(folder, ""))
+    return sorted(_walk(folder, "", top_only))
 
 
 def is_memory_file(path: str) -> bool:
@@ -39,7 +39,7 @@ def is_memory_file(path: str) -> bool:
     )
 
 
-def _walk(folder: Path, prefix: str) -> Iterator[str]:
+def _walk(folder: Path, prefix: str, top_only: bool = False) -> Iterator[str]:
     try:
         with os.scandir(folder / prefix) as listing:
             entries = list(listing)
@@ -48,7 +48,7 @@ def _walk(folder: Path, prefix: str) -> Iterator[str]:
     for entry in entries:
         path = prefix + entry.name
         if entry.is_dir(follow_symlinks=False):
-            if is_memory_file(f"{path}/any.md"):
+            if not top_only and is_memory_file(f"{path}/any.md"):
                 yield from _walk(folder, f"{path}/")
         elif is_memory_file(path) and (
             _leads_to_memory(folder, path) if entry.is_symlink() else entry.is_file(follow_symlinks=False)

@@ -7,7 +7,8 @@ CREATE TABLE buckets (
     series VARCHAR NOT NULL,
     plan VARCHAR NOT NULL,
     signature VARCHAR NOT NULL,
-    checksum VARCHAR NOT NULL
+    checksum VARCHAR NOT NULL,
+    alone BOOLEAN NOT NULL -- it holds nothing but the block
 );
 
 -- The entries that each recent revision of a block held, recorded before it is written.
