@@ -35,7 +35,7 @@ An id may be shortened to its first four or more characters."""
 
 SETTINGS_INTRODUCTION = """\
 Settings come from `trident.toml` in the home, which is `$TRIDENT_HOME` or `~/.trident`. The variables `TRIDENT_<KEY>`
-and `TRIDENT_<SECTION>__<KEY>` override it, as in `TRIDENT_SERVER__PORT=7000`. In a variable, a list or table is JSON."""
+and `TRIDENT_<SECTION>__<KEY>` override it, as in `TRIDENT_SERVER__PORT=7000`. There, a list or table is JSON."""
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -46,7 +46,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def code(value: object) -> str:
-    return "" if value is None else f"`{json.dumps(to_jsonable_python(value), ensure_ascii=False)}`"
+    return "" if value is None else f"`{json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)}`"
 
 
 def prose(text: str) -> str:

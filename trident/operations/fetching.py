@@ -21,7 +21,7 @@ from trident.summaries.expand import Node, expand
 
 LINE_CHARS = 2_000  # a longer line counts as several, so that any text can be paged
 EXCERPT_CHARS = 20_000
-TOOL_BRANCHES = 60
+TOOL_BRANCHES = 200
 EXPANDED_MATCHES = 3
 
 _FILE_ENDINGS = (".md", ".markdown", ".jsonl", ".yaml")
@@ -55,9 +55,11 @@ def expand_entries(call: Call, ids: Sequence[str], query: str, max_depth: int) -
 def _branches(call: Call, nodes: Sequence[Node], shown: Iterator[int]) -> list[Branch]:
     """A level is filled before the one below it, so that a model sees the ids of what was left out."""
     kept = [node for node in nodes if call.by_owner or next(shown) < TOOL_BRANCHES]
-    if len(kept) < len(nodes) and not call.report.notices:
-        call.report.notices.append(f"Only {TOOL_BRANCHES} entries are shown. Expand one of them to see more.")
-    return [Branch(entry(call, node.item), _branches(call, node.children, shown)) for node in kept]
+    branches = []
+    for node in kept:
+        children = _branches(call, node.children, shown)
+        branches.append(Branch(entry(call, node.item), children, node.unopened + len(node.children) - len(children)))
+    return branches
 
 
 def _turns_around(db: Database, call: Call, message: Item, each_side: int) -> list[Item]:

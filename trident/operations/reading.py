@@ -101,6 +101,12 @@ def recall(
     from trident.operations.finding import entry
     from trident.recall import pack
 
+    block, standing_ids = "", []
+    if standing:
+        from trident.recall.standing import standing_block, standing_items
+
+        block = standing_block(call.home, call.caller, seen)
+        standing_ids = [item.id for item in standing_items(call.home, call.caller, seen)]
     packed = pack.recall(
         call.home,
         call.caller,
@@ -110,16 +116,12 @@ def recall(
         tiers=tuple(tier),
         deep=deep or "archive" in tier,
         include_forgotten=include_forgotten,
-        seen=seen,
+        seen=[*seen, *standing_ids],
         context=get_context(call.home, call.caller).text,
     )
     call.report.notices += packed.notices
     items = [entry(call, line.item, text=line.text, score=line.score) for line in packed.lines]
-    if not standing:
-        return Recalled(packed.text, items, packed.tokens)
-    from trident.recall.standing import standing_block
-
-    return Recalled(packed.text, items, packed.tokens, standing_block(call.home, call.caller, seen))
+    return Recalled(packed.text, items, packed.tokens, block)
 
 
 @operation("list")

@@ -62,6 +62,7 @@ class Excerpt:
 class Branch:
     entry: Entry
     children: list["Branch"]  # what it was made from; for a message, its conversation around it
+    unopened: int = 0  # children that are not shown: expand this entry to see them
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,29 @@ from typing import Any
 from trident.audience import NOBODY
 from trident.erasure.tombstones import load_tombstones
 from trident.errors import TridentError
+from trident.lifecycle.manage import set_pinned
 from trident.lifecycle.tiers import move_to_tier, starting_tier
 from trident.lifecycle.writes import acknowledged
 from trident.operations.definition import Call
 from trident.operations.finding import entry
 from trident.operations.results import Entry
+from trident.operations.support import owner_support
 from trident.recall.block import one_line
 from trident.settings.kinds import LOG_KIND
+from trident.signals.consolidate import plan_write
 from trident.sources.masking import mask
+from trident.store.database import Database
 from trident.store.items import load_items, memory_item
-from trident.store.memories import MemoryRecord, Tier, add_memories, get_memories, new_memory
+from trident.store.memories import (
+    Evidence,
+    MemoryRecord,
+    Tier,
+    add_evidence,
+    add_memories,
+    get_memories,
+    new_memory,
+    set_state,
+)
 
 DEFAULT_KIND = "fact"
 LOG_IMPORTANCE = 0.3
@@ -43,20 +56,32 @@ def draft(call: Call, text: str, kind: str, *, topic: str, source: str, **fields
 
 
 def store(call: Call, memory: MemoryRecord, tier: Tier | None) -> Entry:
-    from trident.operations.support import owner_support
-    from trident.signals.consolidate import plan_write
-
-    home = call.home
-    with home.lock(_LOCK):
-        evidence = [] if call.by_owner else owner_support(home, memory)
-        memory = replace(memory, confirmed=bool(evidence))
-        planned = plan_write(home, memory)
-        with acknowledged(home) as db:
+    with call.home.lock(_LOCK):
+        support = None if call.by_owner else owner_support(call.home, memory)
+        planned = plan_write(call.home, replace(memory, confirmed=support is not None, tier=tier or memory.tier))
+        with acknowledged(call.home) as db:
             stored = planned.write(db)
+            if planned.relation.repeats:
+                call.report.notices.append("That was already known, so the memory that holds it was strengthened.")
+                _update_repeated(db, stored, memory.pinned, tier if call.by_owner else None)
+            else:
+                _complete_new(db, stored, support, tier or starting_tier(db, call.conversation_kind, stored.importance))
             [item] = load_items(db, "memory", [stored.id])
-    if stored.id != memory.id:
-        call.report.notices.append("That was already known, so the memory that holds it was strengthened.")
     return entry(call, item)
+
+
+def _update_repeated(db: Database, memory: MemoryRecord, pinned: bool, tier: Tier | None) -> None:
+    if pinned and not memory.pinned:
+        set_pinned(db, memory, True)
+    if tier and tier != memory.tier:
+        move_to_tier(db, [memory], tier, "chosen")
+
+
+def _complete_new(db: Database, memory: MemoryRecord, support: Evidence | None, tier: Tier) -> None:
+    if tier != memory.tier:
+        set_state(db, [memory.id], tier=tier)
+    if support:
+        add_evidence(db, [support._replace(memory_id=memory.id)])
 
 
 def write_ahead(call: Call, text: str, section: str, tag: str) -> Entry:

@@ -19,16 +19,16 @@ _NEGATION = re.compile(r"\b(?:no|not|never|nor|without|stop|avoid|cannot)\b|n['�
 _QUOTED = re.compile(r"[\"“”「`>]|\b(?:says?|said|claims?|wrote|if|whether)\b", re.IGNORECASE)
 
 
-def owner_support(home: Home, memory: MemoryRecord) -> list[Evidence]:
+def owner_support(home: Home, memory: MemoryRecord) -> Evidence | None:
     """The owner's latest sentence that states the memory, if there is one."""
     if memory.audience != OWNER or not _claim(memory.text):
-        return []
+        return None
     with reading(home) as db:
         for message_id, text in _recent_messages(db, memory):
             for sentence in _SENTENCE.finditer(text):
                 if states(sentence[0], memory.text) and _is_shown(db, message_id, sentence[0]):
-                    return [Evidence(memory.id, message_id, *sentence.span())]
-    return []
+                    return Evidence(memory.id, message_id, *sentence.span())
+    return None
 
 
 def states(sentence: str, statement: str) -> bool:

@@ -47,6 +47,8 @@ def _lines(home: Home, result: Any) -> Iterator[str]:
         case Branch():
             yield from _lines(home, result.entry)
             yield from (f"  {line}" for child in result.children for line in _lines(home, child))
+            if result.unopened:
+                yield f"  [{result.unopened} more are below it.]"
         case Excerpt():
             yield from _excerpt(home, result)
         case Explanation():

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 RENDER_DELAY_SECONDS = 0.25  # a burst of writes is rendered once
 
-_FIRST_CALL_IMPORTS = ("operations.storing", "operations.fetching", "operations.support", "signals.consolidate")
+_FIRST_CALL_IMPORTS = ("operations.arguments", "operations.storing", "operations.fetching", "markdown.render")
 
 log = logging.getLogger("trident.server")
 
@@ -56,7 +56,6 @@ class Service:
 
     def warm(self) -> None:
         """Load the model, the index and the code, so that the first turn is as quick as the rest."""
-        from trident.index.embedder import EmbedderUnavailable
         from trident.recall.pack import recall
         from trident.recall.standing import standing_block
         from trident.signals.builtin import Turn, propose
@@ -67,7 +66,7 @@ class Service:
             recall(self.home, Caller(), "What did we decide yesterday?")
             standing_block(self.home, Caller())
             propose([Turn("user", "I prefer short answers.")])
-        except (TridentError, EmbedderUnavailable) as error:  # each request then says what is wrong
+        except TridentError as error:  # each request then says what is wrong
             log.warning("Could not warm up: %s", error)
 
     def render_later(self) -> None:

@@ -23,7 +23,7 @@ _WHO = {
 
 
 def _command(operation: Operation[..., Any]) -> Callable[..., None]:
-    def run(as_json: bool, agent: str = MAIN_AGENT, audience: str = OWNER, **arguments: object) -> None:
+    def run(as_json: JsonFlag, agent: str = MAIN_AGENT, audience: str = OWNER, **arguments: object) -> None:
         from trident.home import Home
         from trident.operations.wording import for_terminal
 
