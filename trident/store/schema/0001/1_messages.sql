@@ -18,5 +18,8 @@ CREATE TABLE messages (
     ingested_at TIMESTAMPTZ NOT NULL,
     visibility ENUM ('current', 'retracted', 'deleted') NOT NULL DEFAULT 'current',
     classification ENUM ('pending', 'provisional', 'done', 'set_aside') NOT NULL DEFAULT 'pending',
-    owed_to_model BOOLEAN NOT NULL DEFAULT false
+    owed_to_model BOOLEAN NOT NULL DEFAULT false,
+    session VARCHAR NOT NULL DEFAULT '',
+    session_key VARCHAR NOT NULL DEFAULT '',
+    fingerprint BIGINT NOT NULL DEFAULT 0
 );

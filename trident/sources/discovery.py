@@ -1,0 +1,169 @@
+"""Finds the transcripts and the workspaces under the paths that the user gave."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from trident.audience import MAIN_AGENT
+from trident.errors import TridentError
+from trident.home import Home
+from trident.sources.formats.reader import Session
+from trident.sources.openclaw_state import is_state_dir, state_dir
+from trident.sources.openclaw_store import stored_transcripts
+from trident.sources.records import UnreadableError
+from trident.sources.transcripts import READ_ERRORS, Transcript, TranscriptFile, printable
+
+STORE_NAME = "openclaw-agent.sqlite"
+
+_TRANSCRIPT = re.compile(r"\.(?:jsonl|ndjson|json|zip)$|\.jsonl(?:\.(?:reset|deleted)\..*|\.zst)$", re.IGNORECASE)
+_COMPANION = re.compile(r"\.trajectory(?:-path)?\.|\.checkpoint\..*jsonl|^sessions\.json$|^\._")
+_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
+_AGENT_FOLDERS = ("agent", "sessions", "session-sqlite-import-archive")
+_WORKSPACE_MARKS = ("memory.md", "session-state.md", "heartbeat.md", ".learnings")
+
+
+@dataclass
+class Found:
+    """What one path holds."""
+
+    path: Path
+    transcripts: list[Transcript] = field(default_factory=list)
+    workspaces: list[Path] = field(default_factory=list)
+    states: list[Path] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    has_excluded: bool = False
+
+
+def chosen_paths(home: Home, paths: Sequence[Path]) -> list[Path]:
+    """With none given, OpenClaw's state folder and the configured paths."""
+    if paths:
+        chosen = [Path(path).expanduser().resolve() for path in paths]
+        if missing := next((path for path in chosen if not path.exists()), None):
+            raise TridentError(f"{printable(missing)} does not exist. Name a transcript, or a folder that holds some.")
+    else:
+        configured = [(home.path / path.expanduser()).resolve() for path in home.settings.sources.paths]
+        chosen = [*filter(None, [state_dir()]), *configured]
+    return list(dict.fromkeys(chosen))
+
+
+def discover(home: Home, path: Path, agent: str | None = None) -> Found:
+    found = Found(path)
+    indexes: dict[Path, dict[str, Session]] = {}
+    for file in walk(home, found):
+        try:
+            found.transcripts += _transcripts_in(file, agent, indexes, is_named=file == path)
+        except FileNotFoundError:
+            continue  # archived since it was listed, so it comes under its new name
+        except READ_ERRORS as error:
+            found.problems.append(unreadable(printable(file), error))
+    return found
+
+
+def walk(home: Home, found: Found) -> Iterator[Path]:
+    """The files that may be transcripts. Workspaces and state folders are noted on the way."""
+    if _is_left_out(home, found, found.path):
+        return
+    if not found.path.exists():
+        found.problems.append(f"{printable(found.path)} does not exist. Correct `sources.paths` in trident.toml.")
+    elif not found.path.is_dir() and not _COMPANION.search(found.path.name):
+        yield found.path
+
+    def note(error: OSError) -> None:
+        found.problems.append(unreadable(str(error.filename), error))
+
+    for top, folders, names in os.walk(found.path, onerror=note) if found.path.is_dir() else ():
+        folder = Path(top)
+        if folder == state_dir() or ("agents" in folders and is_state_dir(folder)):
+            found.states.append(folder)
+            folders[:], names = [name for name in folders if name == "agents"], []
+        elif folder.parent.name == "agents" and set(folders) & set(_AGENT_FOLDERS):
+            folders[:], names = [name for name in folders if name in _AGENT_FOLDERS], []
+        elif STORE_NAME in names or (folder.name in _AGENT_FOLDERS and _agent_of(folder)):
+            folders[:] = []  # beside these are credentials, caches and other programs' homes
+            names = [name for name in names if name == STORE_NAME or (".jsonl" in name and folder.name != "agent")]
+        elif _is_workspace(folder, [*folders, *names]):
+            found.workspaces.append(folder)
+            folders[:] = [name for name in folders if name != "memory"]
+        folders[:] = sorted(name for name in folders if _is_entered(home, found, folder / name))
+        for name in sorted(names):
+            if (name == STORE_NAME or _TRANSCRIPT.search(name)) and not _COMPANION.search(name):
+                if not _is_left_out(home, found, folder / name):
+                    yield folder / name
+
+
+def is_excluded(home: Home, *names: str) -> bool:
+    patterns = [os.path.expanduser(pattern).rstrip("/") for pattern in home.settings.sources.exclude]  # noqa: PTH111
+    return any(fnmatchcase(name, pattern) for pattern in patterns for name in names if name)
+
+
+def unreadable(name: str, error: Exception) -> str:
+    reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    return f"Cannot read {name}: {reason.rstrip('.')}."
+
+
+def _is_left_out(home: Home, found: Found, path: Path) -> bool:
+    if not home.settings.sources.exclude:
+        return False
+    left_out = is_excluded(home, path.name, path.as_posix(), *(parent.as_posix() for parent in path.parents))
+    found.has_excluded |= left_out
+    return left_out
+
+
+def _is_entered(home: Home, found: Found, folder: Path) -> bool:
+    is_hidden = folder.name.startswith(".") and folder.name not in (".openclaw", ".claude", ".codex")
+    return not (
+        is_hidden or folder.name in _SKIPPED_FOLDERS or folder == home.path or _is_left_out(home, found, folder)
+    )
+
+
+def _is_workspace(folder: Path, names: list[str]) -> bool:
+    if any(name.lower() in _WORKSPACE_MARKS for name in names):
+        return True
+    return "memory" in names and any((folder / "memory").rglob("*.md"))
+
+
+def _agent_of(folder: Path) -> str | None:
+    """OpenClaw keeps an agent's transcripts in agents/<agent>/<one of three folders>."""
+    is_openclaws = folder.name in _AGENT_FOLDERS and folder.parent.parent.name == "agents"
+    return folder.parent.name if is_openclaws else None
+
+
+def _transcripts_in(
+    file: Path, chosen_agent: str | None, indexes: dict[Path, dict[str, Session]], *, is_named: bool
+) -> Sequence[Transcript]:
+    agent = _agent_of(file.parent) or chosen_agent or MAIN_AGENT
+    if not file.is_file():
+        raise UnreadableError("It is not a regular file. Save its text to one, and sync that.")
+    if file.suffix.lower() in (".sqlite", ".db"):
+        return stored_transcripts(file, agent)
+    if file.parent not in indexes:
+        indexes[file.parent] = _session_index(file.parent / "sessions.json", agent)
+    index, stem = indexes[file.parent], file.name.partition(".jsonl")[0]
+    is_archive = ".jsonl." in file.name
+    # An archive has left the index. Most were `main`, whose channel says whether a turn with no sender is local.
+    unlisted = Session(agent=agent, id=stem if is_archive or _agent_of(file.parent) else printable(file))
+    session = index.get(stem) or replace(unlisted, channel=index[""].channel if "" in index else "")
+    return [TranscriptFile.at(file, replace(session, deleted=".jsonl.deleted." in file.name), is_named=is_named)]
+
+
+def _session_index(path: Path, agent: str) -> dict[str, Session]:
+    """OpenClaw's older list of sessions, by file name. Under "" is the main session."""
+    if not path.is_file():
+        return {}
+    try:
+        entries = json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        raise UnreadableError(f"{printable(path)}, which says whose sessions these are, is not valid JSON.") from None
+    index = {}
+    for key, entry in sorted(entries.items(), reverse=True) if isinstance(entries, dict) else ():
+        if isinstance(entry, dict) and (session_id := str(entry.get("sessionId") or "")):
+            channel = str(entry.get("lastChannel") or entry.get("channel") or "")
+            parent_key = str(entry.get("spawnedBy") or "")
+            session = Session(agent=agent, id=session_id, key=key, channel=channel, parent_key=parent_key)
+            stem = re.split(r"[/\\]", str(entry.get("sessionFile") or session_id))[-1].removesuffix(".jsonl")
+            index |= dict.fromkeys([session_id, stem, *([""] if key == f"agent:{agent}:main" else [])], session)
+    return index
