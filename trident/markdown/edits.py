@@ -44,7 +44,7 @@ def take_in(
         with acknowledged(home) as db:
             for bucket, review in reviews.items():
                 _apply(db, bucket, review, report)
-    restored = {bucket: review.restored for bucket, review in reviews.items() if review.restored and trusts_files}
+    restored = {bucket: review.restored for bucket, review in reviews.items() if review.restored and bucket.checksum}
     if restored:
         with transaction(home) as db:
             record_events(db, [Event(agent, "block restored", _named(bucket), why) for bucket, why in restored.items()])
