@@ -77,10 +77,12 @@ class BucketWriter:
     def _run_pass(self, everywhere: bool) -> bool:
         with reading(self.home) as db:
             buckets = load_buckets(db, self.agent)
-        edited = touched(self.home, buckets)
-        self._take_in(edited)
-        with reading(self.home) as db:
-            jobs = self._plan(db, buckets, edited, everywhere)
+            edited = touched(self.home, buckets)
+            jobs = [] if edited else self._plan(db, buckets, edited, everywhere)
+        if edited:
+            self._take_in(edited)
+            with reading(self.home) as db:
+                jobs = self._plan(db, buckets, edited, everywhere)
         finished, done = True, 0
         for batch in _batches([job for job in jobs if job[0].file(self.home) not in self.failed]):
             finished &= self._write(batch)

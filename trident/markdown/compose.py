@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from trident.home import Home
@@ -41,11 +40,10 @@ def compose(
     home: Home, path: str, frame: Frame, memories: Sequence[MemoryRecord], sources: Mapping[str, Sequence[str]]
 ) -> tuple[str, list[str]]:
     """The whole file, and the ids in it. For MEMORY.md, the memories come best first."""
-    lines = [
-        Line(memory, heading_of(memory, path), entry_line(memory.id, _labels(home, memory, path), memory.text, found))
-        for memory in memories
-        for found in [sources.get(memory.id, ())]
-    ]
+    lines = []
+    for memory in memories:
+        entry = entry_line(memory.id, _labels(home, memory, path), memory.text, sources.get(memory.id, ()))
+        lines.append(Line(memory, heading_of(memory, path), entry))
     if path == STANDING_FILE:
         lines = _fitting(home, frame, [line for line in lines if line.memory.may_stand])
     ids = sorted(line.memory.id for line in lines)
@@ -59,7 +57,7 @@ def heading_of(memory: MemoryRecord, path: str) -> str:
         return " ".join(memory.topic.split())
     if path == STANDING_FILE or layout.is_daily(path) or path.startswith(layout.PROJECT_FOLDER):
         return "Progress" if memory.kind == "project" else layout.kind_heading(memory.kind)
-    if PurePosixPath(layout.series_of(path)).stem == layout.GENERAL and layout.slug(memory.topic) != layout.GENERAL:
+    if f"/{layout.GENERAL}." in path and layout.slug(memory.topic) != layout.GENERAL:
         return layout.readable(layout.slug(memory.topic))
     return ""
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import date, datetime, time
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from trident.errors import TridentError
@@ -24,6 +25,7 @@ _DAILY = re.compile(rf"{DAILY_FOLDER}/\d{{4}}-\d\d-\d\d(\.\d+)?\.md")
 _PAGE = re.compile(r"\.\d+(?=\.md$)")
 
 
+@lru_cache(4096)
 def slug(topic: str) -> str:
     """Letters and digits of any script, so no topic names a path."""
     folded = unicodedata.normalize("NFKC", topic).casefold().replace("++", "pp").replace("#", " sharp")

@@ -55,7 +55,7 @@ def render(home: Home, runner: Runner = INLINE, *, everything: bool = False) -> 
 def _render_changes(home: Home, runner: Runner, report: Report, everything: bool) -> None:
     with reading(home) as db:
         changes = waiting(db, "markdown")
-        places = _places(db)
+        places = [place for place in _places(db) if changes or everything or _is_behind(db, place)]
     for place in places:
         _render_agent(home, place, runner, report, everything)
     if changes:

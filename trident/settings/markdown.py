@@ -14,7 +14,7 @@ class Markdown(Section):
     """The most that Trident's block may take of it."""
     file_limit_mb: float = Field(5, gt=0)
     """Past this size, a daily log or a topic's file continues in a new file."""
-    entries_per_file: int = Field(1000, ge=1)
+    entries_per_file: int = Field(500, ge=1)
     """It also continues after this many entries, so that a new memory never rewrites a long file."""
     entries_for_own_file: int = Field(5, ge=1)
     """A topic with fewer facts shares `general.md` with the other small ones."""
