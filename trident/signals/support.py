@@ -6,6 +6,8 @@ from trident.store.audit import Event, record_events
 from trident.store.database import Database
 from trident.store.memories import set_state
 
+_OUTCOMES = {True: "back in force", False: "withdrawn: its sources are retracted or deleted"}
+
 
 def follow_visibility(db: Database, message_ids: Collection[str]) -> None:
     """Withdraw memories whose sources are all retracted or deleted, and bring back those that have one again.
@@ -36,7 +38,10 @@ def follow_visibility(db: Database, message_ids: Collection[str]) -> None:
     set_state(db, [row["id"] for row in changed if not row["is_back"]], status="withdrawn")
     set_state(db, sorted(set(back) - set(forgotten)), status="active")
     set_state(db, forgotten, status="forgotten")
-    events = {True: ("reinstated", "its source is back"), False: ("withdrawn", "its sources are retracted or deleted")}
-    record_events(
-        db, [Event(row["agent"], events[row["is_back"]][0], row["id"], events[row["is_back"]][1]) for row in changed]
+    record_events(db, [Event(row["agent"], "source changed", row["id"], _OUTCOMES[row["is_back"]]) for row in changed])
+    # A message that was out of sight when its turn came has not been read.
+    db.execute(
+        "UPDATE messages SET classification = 'pending' WHERE id IN (SELECT unnest(?::VARCHAR[])) "
+        "AND visibility = 'current' AND classification = 'done' AND id NOT IN (SELECT message_id FROM model_reads)",
+        [list(message_ids)],
     )

@@ -1,0 +1,1 @@
+"""Whether a statement says what a memory says, or puts it out of date."""

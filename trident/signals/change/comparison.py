@@ -1,0 +1,234 @@
+"""Compares two statements by one speaker. When in doubt they are different: a wrong match hides a true fact."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from trident.signals.change import lexicon
+from trident.signals.change.likeness import likeness
+from trident.signals.change.slots import fills_same_slot
+from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording, clauses_of, read_wording
+
+REPEAT_SIMILARITY = 0.95
+SYNONYM_SIMILARITY = 0.8
+SAME_SORT_SIMILARITY = 0.3
+_CHOOSING = frozenset(map(lexicon.stem, ("prefer", "decide", "choose", "pick", "go", "agree")))
+
+
+def says_the_same(known: Said, new: Said) -> bool:
+    """Whether the new statement adds nothing to the known one."""
+    if known.text.casefold() == new.text.casefold():
+        return True
+    first, second = known.wording, new.wording
+    if differs_in_substance(known, new) or not first.terms or not second.rejected <= first.rejected:
+        return False
+    if (first.past, first.unsure) != (second.past, second.unsure) or first.points_outside != second.points_outside:
+        return False
+    if _skeleton(first) == _skeleton(second) and len(new.text) <= 2 * len(known.text):
+        return True
+    lost, gained = first.terms - second.terms, second.terms - first.terms
+    # The embedding model reads English, and hardly notices word order or one swapped word in a long sentence.
+    if not all(map(str.isascii, lost | gained)) or len(lost | gained) > len(first.terms) // 2 + 1:
+        return False
+    if _order(first, second.terms) != _order(second, first.terms) and not _may_reorder(first, second):
+        return False
+    if lost and gained and likeness(" ".join(sorted(lost)), " ".join(sorted(gained))) < SYNONYM_SIMILARITY:
+        return False
+    return likeness(known.text, new.text) >= REPEAT_SIMILARITY
+
+
+def differs_in_substance(known: Said, new: Said) -> bool:
+    """Whether a number, a date, a name, a negation or one of two opposites sets them apart."""
+    first, second = known.wording, new.wording
+    differing = first.terms ^ second.terms
+    return first.negated != second.negated or any(
+        word.term in differing and (word.shape != "word" or word.term in lexicon.FAMILY)
+        for word in first.content + second.content
+    )
+
+
+def outdates(older: Said, newer: Said) -> bool:
+    """Whether all that the older statement says stops being true with the newer one."""
+    old, new = older.wording, newer.wording
+    if old.points_outside or new.unsure or new.adds:
+        return False
+    if fills_same_slot(older, newer):
+        return True
+    return any(
+        not clause.points_outside and (_denies(old, clause) or _swaps(old, clause, newer.kind))
+        for clause in _readings(newer)
+    )
+
+
+def _readings(said: Said) -> Iterator[Wording]:
+    yield said.wording
+    clauses = clauses_of(said.text)
+    if len(clauses) > 1 and said.wording.change:
+        yield from (read_wording(clause, said.wording.change == 2) for clause in clauses)
+
+
+def _skeleton(wording: Wording) -> tuple[str, ...]:
+    """Its content, with the joining words that can turn a meaning round."""
+    bare = not any(word.shape in VALUES for word in wording.content)
+    return tuple(
+        word.term
+        for word in wording.words
+        if word.shape not in JOINERS or word.term in ("from", "back", "out", "up") or (bare and word.shape != "self")
+    )
+
+
+def _order(wording: Wording, among: frozenset[str]) -> list[str]:
+    return [word.term for word in wording.content if word.term in among]
+
+
+def _may_reorder(first: Wording, second: Wording) -> bool:
+    """Moving a whole phrase to the front keeps the sense. Exchanging two words does not."""
+    before, after = _order(first, second.terms), _order(second, first.terms)
+    return len(before) > 2 and any(before[n:] + before[:n] == after for n in range(len(before)))
+
+
+def _denies(old: Wording, new: Wording) -> bool:
+    if old.negated == new.negated or not new.terms or (old.past or new.past):
+        return False
+    before, after = _predication(old), _predication(new)
+    # "I no longer work at Acme" also ends "I work at Acme as a tester", but not "... and have two kids".
+    ends_more = new.negated and new.change and len(new.terms) > 1 and len(before) - len(after) <= 2
+    return before == after or bool(ends_more and before[: len(after)] == after and not old.joins_claims)
+
+
+def _predication(wording: Wording) -> list[str]:
+    return [word.term for word in wording.words if word.shape not in ("self", "copula")]
+
+
+@dataclass(frozen=True, slots=True)
+class _Gap:
+    """The one stretch in which a statement differs from another, with the words around it."""
+
+    before: tuple[Word, ...]
+    words: tuple[Word, ...]
+    after: tuple[Word, ...]
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return frozenset(word.term for word in self.words if word.shape not in JOINERS)
+
+    @property
+    def shapes(self) -> frozenset[str]:
+        return frozenset(word.shape for word in self.words if word.shape not in JOINERS)
+
+    @property
+    def follows_copula(self) -> bool:
+        return any(word.shape == "copula" for word in self.before)
+
+    @property
+    def in_subject(self) -> bool:
+        """As in "Server 2 is in Berlin"."""
+        return not self.follows_copula and any(word.shape == "copula" for word in self.after)
+
+
+def _gap(wording: Wording, other: Wording) -> _Gap | None:
+    words = wording.words
+    places = [n for n, word in enumerate(words) if word.shape not in JOINERS and word.term not in other.terms]
+    if not places:
+        return None
+    gap = _Gap(words[: places[0]], words[places[0] : places[-1] + 1], words[places[-1] + 1 :])
+    is_unbroken = len(places) == len(gap.words) or gap.shapes <= VALUES
+    return gap if is_unbroken and gap.terms.isdisjoint(other.terms) and len(places) <= 4 else None
+
+
+def _swaps(old: Wording, new: Wording, kind: str) -> bool:
+    """The same sentence with one thing exchanged, or with what it rules out added."""
+    if old.negated != new.negated:
+        return False
+    if old.terms == new.terms:
+        return bool(new.rejected - old.rejected) and _skeleton(old) == _skeleton(new)
+    lost, gained = _gap(old, new), _gap(new, old)
+    if lost and gained and (lost.terms <= new.rejected or gained.terms <= old.rejected):
+        return _names_one_thing(gained) and _names_one_thing(lost)
+    if not lost or not gained or old.negated or lost.in_subject or gained.in_subject:
+        return False
+    if not old.terms & new.terms or (new.past and new.change < 2) or (old.past and kind != "correction"):
+        return _chooses_again(old, new, lost, gained, kind)
+    if new.rejected and not old.rejected:  # it names what it replaces, and that is something else
+        return False
+    if lost.shapes | gained.shapes <= VALUES:
+        return _changes_value(old, new, lost, gained, kind)
+    return _chooses_again(old, new, lost, gained, kind) or _changes_attribute(new, lost, gained)
+
+
+def _names_one_thing(gap: _Gap) -> bool:
+    return len(gap.terms) <= 2 or gap.shapes <= VALUES | {"name"}
+
+
+def _changes_value(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
+    if not lost.before or not gained.before or (kind == "trade" and new.change < 2):
+        return False
+    times = {"date", "time", "weekly"}
+    is_hour = gained.before[-1].term == "at" or lost.before[-1].term == "at"
+    if new.change:
+        return bool(lost.shapes & gained.shapes) or (lost.shapes | gained.shapes) - {"number"} <= times
+    is_due = any(word.term in ("due", "deadlin") for word in old.words) and len(lost.terms) == 1
+    if old.indefinite or new.indefinite or len(lost.terms) > 1 or (len(gained.terms) > 1 and not is_due):
+        return False
+    if is_hour or (lost.shapes | gained.shapes) & times:
+        is_fixed = is_due or (lost.follows_copula and gained.follows_copula and _has_subject(lost))
+        return is_fixed and "weekly" not in lost.shapes and (is_hour or bool(lost.shapes & gained.shapes))
+    # A number straight after a noun may say which one is meant: "fix issue 12".
+    is_label = lost.shapes == {"number"} and lost.before[-1].shape not in JOINERS and not lost.follows_copula
+    has_unit = bool(lost.after) and lost.after[0].shape == "word" and len(lost.before) <= 2
+    digits = [len(gap.words[0].term) for gap in (lost, gained)]
+    return lost.shapes == gained.shapes and (has_unit or not is_label) and abs(digits[0] - digits[1]) <= 2
+
+
+def _has_subject(gap: _Gap) -> bool:
+    """A thing comes before "is": "the review is on Friday", and not "I am away on Friday"."""
+    shapes = [word.shape for word in gap.before]
+    between = shapes[shapes.index("copula") :]
+    return not JOINERS.issuperset(shapes[: shapes.index("copula")]) and JOINERS.issuperset(between)
+
+
+def _chooses_again(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
+    both = lost.terms | gained.terms
+    if old.past or new.past or lexicon.stem("like") in old.terms:
+        return False
+    if _scope_word(lost) or _scope_word(gained):  # "in the morning" and "in the evening" are two occasions
+        return new.change == 2 and _one_family(both, (*lexicon.OPPOSITES, *lexicon.RIVALS))
+    chosen = kind == "decision" or all(any(word.term in _CHOOSING for word in each.words) for each in (old, new))
+    decisive = chosen or bool(new.change)
+    has_context = bool(old.terms & new.terms) or new.change == 2
+    return _one_family(both, lexicon.OPPOSITES) or (decisive and has_context and _one_family(both, lexicon.RIVALS))
+
+
+def _scope_word(gap: _Gap) -> bool:
+    occasions = ("morn", "afternoon", "even", "befor", "after", "first", "last", "daili", "week", "month", "min", "max")
+    scoped = bool(gap.before) and gap.before[-1].term == "for"
+    return (scoped or not gap.terms.isdisjoint(occasions)) and not any(word.term == "prefer" for word in gap.before)
+
+
+def _one_family(terms: frozenset[str], families: tuple[frozenset[str], ...]) -> bool:
+    return any(terms <= family for family in families)
+
+
+def _changes_attribute(new: Wording, lost: _Gap, gained: _Gap) -> bool:
+    heads = [word.term for word in lost.before if word.shape not in JOINERS]
+    if not heads or lost.shapes & VALUES != gained.shapes & VALUES:
+        return False
+    both_named = lost.shapes == gained.shapes == {"name"}
+    is_value = lost.before[-1].shape == "copula" and not lost.after and not gained.after
+    if is_value and lexicon.stem("favourite") in heads:
+        return gained.before[-1].shape == "copula" or new.change == 2
+    if heads[-1] in lexicon.SINGLE_ATTRIBUTES and is_value and both_named:
+        return gained.before[-1].shape == "copula" or new.change == 2
+    if heads[-1] in ("call", "name") and both_named and not lost.after:
+        return any(word.shape in ("self", "copula") for word in lost.before[1:])
+    locates = lost.follows_copula and _has_subject(lost) and lost.before[-1].shape == "preposition"
+    runs = len(lost.before) > 1 and lost.before[-2].term == "run"
+    moved = any(word.term in lexicon.CHANGES for word in gained.before)
+    if not new.change or not (heads[-1] in lexicon.SINGLE_VERBS or locates or runs or moved or new.says_instead):
+        return False
+    return both_named or _same_sort(lost.terms, gained.terms)
+
+
+@lru_cache(1024)
+def _same_sort(first: frozenset[str], second: frozenset[str]) -> bool:
+    return likeness(" ".join(sorted(first)), " ".join(sorted(second))) >= SAME_SORT_SIMILARITY

@@ -1,0 +1,68 @@
+"""The English words that the comparison of statements relies on. Other languages are compared by their terms."""
+
+from trident.index.terms import terms_of
+
+
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+def stem(word: str) -> str:
+    terms = terms_of(word)
+    return terms[0] if len(terms) == 1 else word.casefold()
+
+
+def _stems(listed: str) -> frozenset[str]:
+    return frozenset(map(stem, listed.split()))
+
+
+def _families(listed: str) -> tuple[frozenset[str], ...]:
+    return tuple(map(_stems, listed.split("|")))
+
+
+# Dropped outright.
+FILLERS = _words(
+    """the really very just actually now currently nowadays anymore instead please always ever still again also too do
+    does did so quite absolutely definitely totally new btw fyi that will shall should must and ok okay 的 了 现 在"""
+)
+NEGATIONS = _words("not never no cannot nicht kein keine nie pas jamais nunca não 不 没 别")
+SELF = _words("i me my we our us myself")
+# What these stand for is outside the statement.
+POINTERS = _words("he she it they him her them his their its this these those")
+INDEFINITE = _words("a an")
+COPULAS = _words("am is are was were be been ist sind est es 是 は")
+PREPOSITIONS = _words("at on in to for of by as with from")
+PAST = _words("was were had did went got bought sold ran met paid took saw spent made ate drank wrote sent won lost")
+
+# Verbs that only join a subject to its value, so that "is on 8443" and "uses 8443" say the same.
+LINKS = _stems("use run listen set due deadline schedule decide decision go choose pick agree let have get keep")
+CHANGES = _stems("move change switch push postpone reschedule extend migrate delay bump shift update rename")
+# Nouns that a speaker may as well leave out.
+GENERIC = _stems("port server environment env date time number version back out up forward")
+
+# A subject that ends in one of these has one value at a time.
+SINGLE_ATTRIBUTES = _stems(
+    """name nickname surname birthday anniversary timezone zone email address manager boss editor ide shell dentist
+    doctor gp landlord accountant employer title role username handle url domain host hostname region branch laptop
+    phone bank currency lead owner ceo cto codename pronoun"""
+)
+# So has a subject with one of these verbs, once the speaker says that something changed.
+SINGLE_VERBS = _stems("prefer host deploy drive call name store locate base live write want report")
+
+# Choices that exclude each other.
+OPPOSITES = _families(
+    """tabs spaces|dark light|metric imperial|celsius fahrenheit|short brief concise terse long detailed verbose
+    |formal casual informal|morning afternoon evening|aisle window|enable disable|allow forbid|public private
+    |before after|british american|single double|vegan vegetarian pescatarian|email slack telegram whatsapp sms
+    |daily weekly monthly|open closed|buy sell|include exclude|accept reject|increase decrease
+    |miles kilometres kilometers km|remote onsite hybrid|left right|min max|first last"""
+)
+# Choices that can stand side by side, so one replaces another only when it is decided or preferred.
+RIVALS = _families(
+    """postgres mysql sqlite mongodb mariadb dynamodb|npm pnpm yarn bun|pip poetry uv conda|tea coffee
+    |vim neovim emacs vscode zed helix|react vue svelte angular|aws gcp azure hetzner heroku|jest vitest mocha
+    |pytest unittest|bash zsh fish|rest graphql grpc|english german french spanish portuguese italian
+    |python rust java typescript javascript|chrome firefox safari|kafka rabbitmq sqs"""
+)
+SYNONYMS = {stem("postgresql"): stem("postgres"), stem("favorite"): stem("favourite"), stem("color"): stem("colour")}
+FAMILY = {word: min(family) for family in (*OPPOSITES, *RIVALS) for word in family}

@@ -1,0 +1,90 @@
+"""Tells what the assistant says of its own from what it only says back."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from trident.home import Home
+from trident.index.terms import terms_of
+from trident.signals.builtin.sentences import sentence_spans
+from trident.signals.change.ledger import Ledger
+from trident.signals.change.wording import read_wording
+from trident.signals.history import in_order
+from trident.signals.statements import Message, Source, Statement
+from trident.sources.openclaw_state import agent_workspaces, state_dir
+from trident.store.memories import Evidence, MemoryRecord
+
+ECHO_REPLIES = 3  # after a statement, searched for its echo
+PERSONA_FILES = ("SOUL.md", "IDENTITY.md", "AGENTS.md", "USER.md", "TOOLS.md")
+PERSONA_SHARE = 0.75
+PERSONA_LINES = 3
+
+
+def take_in(
+    ledger: Ledger,
+    messages: Sequence[Message],
+    statements: Mapping[str, Sequence[Statement]],
+    take: Callable[[Statement], MemoryRecord | None],
+) -> None:
+    """Take statements in the order said, leaving out echoes. Messages with no entry in `statements` are context."""
+    fresh: defaultdict[tuple[str, str], list[MemoryRecord]] = defaultdict(list)  # from a person's latest turn
+    replies: defaultdict[tuple[str, str], int] = defaultdict(int)
+    for message in in_order(messages):
+        line = message.conversation, message.audience
+        echoes: list[Evidence] = []
+        if message.role == "user":
+            earlier = ledger.known.readings.get(message.id, ())
+            fresh[line], replies[line] = [ledger.known.versions[held] for _, held in earlier], 0
+        elif fresh[line] and replies[line] < ECHO_REPLIES:
+            replies[line] += 1
+            echoes = list(_echoes_in(message, fresh[line])) if message.id in statements else []
+            ledger.outcome.evidence += echoes
+        for statement in statements.get(message.id, ()):
+            if not _is_echoed(statement.sources[0], echoes) and (held := take(statement)) and message.role == "user":
+                fresh[line].append(held)
+
+
+def _echoes_in(reply: Message, memories: Sequence[MemoryRecord]) -> Iterator[Evidence]:
+    """The reply's sentences that give one of the memories away, by half of its words or by a name or a number."""
+    lines = _spans(reply.text)
+    said = [frozenset(terms_of(reply.text[start:end])) for start, end in lines]
+    for memory in memories:
+        terms = frozenset(terms_of(memory.text))
+        telling = {word.term for word in read_wording(memory.text).content if word.shape != "word" and word.term[1:]}
+        for (start, end), words in zip(lines, said, strict=True):
+            if terms and (2 * len(terms & words) >= len(terms) or not telling.isdisjoint(words)):
+                yield Evidence(memory.id, reply.id, start, end, echo=True)
+
+
+def _is_echoed(source: Source, echoes: Sequence[Evidence]) -> bool:
+    return any(source.overlap(Source(link.message_id, link.span_start, link.span_end)) for link in echoes)
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    return list(sentence_spans(text)) or [(0, len(text))]
+
+
+class Personas:
+    """The files that agents are told who they are in. They are read to be recognised, and never stored."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._passages: dict[str, list[frozenset[str]]] = {}
+
+    def restates(self, agent: str, text: str) -> bool:
+        if agent not in self._passages:
+            self._passages[agent] = self._read(agent)
+        terms = frozenset(terms_of(text))
+        return any(len(terms & passage) >= PERSONA_SHARE * len(terms) for passage in self._passages[agent])
+
+    def _read(self, agent: str) -> list[frozenset[str]]:
+        state = state_dir()
+        folders = {self._home.workspace(agent), (agent_workspaces(state) if state else {}).get(agent)}
+        files = [folder / name for folder in folders if folder for name in PERSONA_FILES]
+        lines = [
+            terms
+            for file in files
+            if file.is_file()
+            for line in file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+            if (terms := frozenset(terms_of(line)))
+        ]
+        return [frozenset().union(*lines[n : n + PERSONA_LINES]) for n in range(len(lines))]

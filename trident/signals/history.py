@@ -1,0 +1,53 @@
+"""Reads messages for a classifier, with the turns that came before them."""
+
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+
+from trident.signals.statements import MESSAGE_COLUMNS, Message
+from trident.store.database import Database, Parameters
+
+CONTEXT_TURNS = 3
+CONTEXT_AGE = timedelta(hours=24)
+SPOKEN = "role IN ('user', 'assistant') AND text != '' AND visibility = 'current'"
+
+
+def select_messages(db: Database, condition: str, parameters: Parameters = ()) -> list[Message]:
+    """In the order in which they were said."""
+    table = db.arrow(f"SELECT {MESSAGE_COLUMNS} FROM messages WHERE {condition}", parameters)
+    return in_order(list(map(Message, *(column.to_pylist() for column in table.columns))))
+
+
+def get_messages(db: Database, ids: Collection[str]) -> list[Message]:
+    if not ids:
+        return []
+    with db.registered("chosen", [{"id": message_id} for message_id in ids]):
+        return select_messages(db, f"id IN (SELECT id FROM chosen) AND {SPOKEN}")
+
+
+def in_order(messages: Sequence[Message]) -> list[Message]:
+    return sorted(messages, key=lambda message: (message.time, message.conversation, message.position))
+
+
+def turns_before(db: Database, messages: Sequence[Message]) -> list[Message]:
+    """The last few turns before the first of these in each conversation, where they had the same audience."""
+    firsts = {(message.conversation, message.audience): message for message in reversed(messages)}
+    rows = [
+        {"conversation": first.conversation, "audience": first.audience, "said": first.time, "place": first.position}
+        for first in firsts.values()
+        if first.position > 0
+    ]
+    if not rows:
+        return []
+    with db.registered("firsts", rows):
+        return select_messages(
+            db,
+            f"""
+            time BETWEEN $earliest AND $latest AND rowid IN (
+                SELECT messages.rowid FROM messages JOIN firsts USING (conversation, audience)
+                WHERE time BETWEEN $earliest AND $latest AND time >= said - $age AND (time, position) < (said, place)
+                  AND {SPOKEN}
+                QUALIFY row_number() OVER (PARTITION BY conversation, audience ORDER BY time DESC, position DESC)
+                    <= {CONTEXT_TURNS})
+            """,
+            {"earliest": messages[0].time - CONTEXT_AGE, "latest": messages[-1].time, "age": CONTEXT_AGE},
+        )
