@@ -4,23 +4,36 @@ import argparse
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from random import Random
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from trident.index.embedder import Floats, local_embedder
 from trident.signals.builtin.features import word_features
-from trident.signals.builtin.heads import KINDS, WEIGHTS_FILE, Heads, feature_value, meaning_of
+from trident.signals.builtin.heads import (
+    KINDS,
+    ROLES,
+    WEIGHTS_FILE,
+    Heads,
+    feature_value,
+    meaning_of,
+    nearness,
+    project,
+)
 from trident.signals.builtin.statements import Statement, statements_of
 
 TRAINING_FOLDER = Path(__file__).parents[1] / "data" / "signals" / "train"
 NOTHING = "none"
 MIN_OCCURRENCES = 2
-INVERSE_PENALTY = 20.0
-MEANING_SCALE = 0.6
+DIMENSIONS = 128
+RIDGE = 0.3
 
 _SECTION = re.compile(rf"\[(user|assistant) ({'|'.join([*KINDS, NOTHING])})\]")
 _NOT_KEPT = re.compile(r"\{([^{}]*)\}")
@@ -47,32 +60,73 @@ def read_examples(path: Path) -> Iterator[Example]:
             yield Example(statement, NOTHING if any(statement.sentence in part for part in not_kept) else label)
 
 
-def train(examples: Sequence[Example], meanings: Floats) -> Heads:
+def with_unrelated_context(examples: Sequence[Example]) -> list[Example]:
+    """Most examples name no previous turn. Half of them get any one, or having one would itself be a signal."""
+    turns = sorted({example.statement.previous for example in examples} - {""})
+    pick = Random(0)
+    return [
+        replace(example, statement=replace(example.statement, previous=pick.choice(turns)))
+        if example.statement.role == "user" and not example.statement.previous and pick.random() < 0.5
+        else example
+        for example in examples
+    ]
+
+
+def train(examples: Sequence[Example]) -> Heads:
+    labels = np.array([example.label for example in examples])
+    roles = np.array([example.statement.role for example in examples])
+    vocabulary, words = _word_matrix(examples)
+    projection, points = _meaning_space(examples)
+    shared_words = (words @ words.T).toarray()
+    alone, alone_bias = _fit("words alone", shared_words, labels)
+    like_meaning = nearness(points, points) * (roles[:, None] == roles)
+    votes, bias = _fit("words and meaning", shared_words + like_meaning, labels)
+    return Heads(
+        vocabulary,
+        words_only=np.vstack([words.T @ alone, alone_bias]),
+        words=np.vstack([words.T @ votes, bias]),
+        projection=projection,
+        examples={role: points[roles == role] for role in ROLES},
+        votes={role: votes[roles == role] for role in ROLES},
+    )
+
+
+def _word_matrix(examples: Sequence[Example]) -> tuple[dict[str, int], sparse.csr_matrix]:
     features = [word_features(example.statement) for example in examples]
     counts = Counter(feature for each in features for feature in each)
-    common = sorted(feature for feature, count in counts.items() if count >= MIN_OCCURRENCES)
-    vocabulary = {feature: column for column, feature in enumerate(common)}
-    words = sparse.lil_matrix((len(examples), len(vocabulary)))
-    for row, each in enumerate(features):
-        words[row, [vocabulary[feature] for feature in each if feature in vocabulary]] = feature_value(each)
-    labels = np.array([example.label for example in examples])
-    both = _fit(sparse.hstack([meanings * MEANING_SCALE, words]).tocsr(), labels)
-    meaning, beside_meaning = np.split(both, [meanings.shape[1]])
-    return Heads(vocabulary, _fit(words.tocsr(), labels), beside_meaning, meaning * MEANING_SCALE)
+    vectoriser = DictVectorizer()
+    matrix = vectoriser.fit_transform(
+        {feature: feature_value(each) for feature in each if counts[feature] >= MIN_OCCURRENCES} for each in features
+    )
+    return {feature: column for column, feature in enumerate(vectoriser.feature_names_)}, matrix
 
 
-def _fit(inputs: sparse.csr_matrix, labels: np.ndarray) -> Floats:
-    """A row for each input and one for the bias; a column for keeping and one for each kind."""
+def _meaning_space(examples: Sequence[Example]) -> tuple[Floats, Floats]:
+    embedder = local_embedder()
+    meanings = np.array([meaning_of(*embedder.encode([example.statement.in_context])) for example in examples])
+    axes = PCA(DIMENSIONS, svd_solver="covariance_eigh").fit(meanings)
+    projection = np.vstack([axes.components_.T, -axes.mean_ @ axes.components_.T])
+    return projection, project(meanings, projection)
+
+
+def _fit(name: str, kernel: Floats, labels: NDArray[np.str_]) -> tuple[Floats, Floats]:
+    """Kernel ridge regression. Returns each example's votes, and the bias."""
     kept = labels != NOTHING
-    keep = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(inputs, kept)
-    kind = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000, class_weight="balanced")
-    kind.fit(inputs[kept], [KINDS.index(label) for label in labels[kept]])
-    return np.vstack([np.column_stack([head.coef_, head.intercept_]) for head in (keep, kind)]).T.astype(np.float32)
+    keep_votes, keep_left_out = _ridge(kernel, np.where(kept, 1.0, -1.0)[:, None])
+    kind_votes, kind_left_out = _ridge(kernel[np.ix_(kept, kept)], (labels[kept, None] == np.array(KINDS)) * 1.0)
+    odds = LogisticRegression().fit(keep_left_out, kept)
+    votes, bias = np.zeros((len(labels), 1 + len(KINDS)), np.float32), np.zeros(1 + len(KINDS), np.float32)
+    votes[:, :1], votes[kept, 1:], bias[:1] = keep_votes * odds.coef_, kind_votes, odds.intercept_
+    right_kind = np.mean(np.array(KINDS)[kind_left_out.argmax(axis=1)] == labels[kept])
+    print(f"{name}, leaving one out: keep or drop {odds.score(keep_left_out, kept):.3f}, kind {right_kind:.3f}")
+    return votes, bias
 
 
-def meanings_of(examples: Sequence[Example]) -> Floats:
-    encodings = local_embedder().encode([example.statement.in_context for example in examples])
-    return np.array([meaning_of(encoding) for encoding in encodings])
+def _ridge(kernel: Floats, targets: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The votes, and what each example would score had it been left out."""
+    inverse = linalg.inv(kernel + RIDGE * np.eye(len(kernel)), assume_a="pos")
+    votes = inverse @ targets
+    return votes, targets - votes / inverse.diagonal()[:, None]
 
 
 def main() -> None:
@@ -80,7 +134,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=WEIGHTS_FILE)
     output = parser.parse_args().output
     examples = [example for path in sorted(TRAINING_FOLDER.glob("*.txt")) for example in read_examples(path)]
-    heads = train(examples, meanings_of(examples))
+    heads = train(with_unrelated_context(examples))
     heads.save(output)
     print(f"{len(examples)} sentences, {len(heads.vocabulary)} word features, {output.stat().st_size // 1024} KB")
     print(dict(Counter(example.label for example in examples).most_common()))

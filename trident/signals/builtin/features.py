@@ -15,6 +15,9 @@ _SHAPES = re.compile(
     r"|(?P<number>\d[\d.]*k?)|(?P<identifier>`.*|.*\w[./_]\w.*|[a-z]+[A-Z].*)|(?P<capitals>[A-Z]{2,5})"
 )
 _STEM_CHARS = 5
+_PREVIOUS_TOKENS = 40
+_DENYING = {"<negation>", "<erring>", "nope", "nah", "though"}
+_PERSONS = {"your", "you", "you're", "i", "i've", "i'll"}
 
 
 @cache
@@ -66,8 +69,20 @@ def _context_features(statement: Statement, words: list[str], classes: list[str]
         yield "#answer"
         yield from (f"q|{word_classes().get(word, word)}" for word in asked)
         yield "q|^" + " ".join(asked[:2])
-    if statement.after_denial or {"<negation>", "<erring>", "nope"}.intersection(classes):
-        # What is being denied: something said of the user's world, or a report on the task in hand.
-        before = [token.lower() for token in tokens_of(statement.previous)]
-        yield from (f"p|{word_classes()[word]}" for word in before if word in word_classes())
-        yield from (f"p|{word}" for word in ("your", "you", "you're", "i", "i've") if word in before)
+    if statement.previous:
+        denies = statement.after_denial or not _DENYING.isdisjoint(classes)
+        yield from _reply_features(statement.previous, {*words, *classes}, denies)
+
+
+def _reply_features(previous: str, said: set[str], denies: bool) -> Iterator[str]:
+    """A correction takes up a claim about the user's world; a nitpick takes up a report on the task in hand."""
+    tokens = tokens_of(previous)[-_PREVIOUS_TOKENS:]
+    words = {token.lower() for token in tokens}
+    classes = {_class_of(token, first=n == 0) for n, token in enumerate(tokens)} - {""}
+    about = classes | words.intersection(_PERSONS)
+    yield from (f"p|{mark}" for mark in about.intersection(_PERSONS))
+    yield from (f"both|{mark}" for mark in classes & said)
+    if any(len(word) > 3 for word in words & said):
+        yield from ("#echo", f"#echo, denies {denies}")
+    if denies:
+        yield from (f"denies|{mark}" for mark in about)

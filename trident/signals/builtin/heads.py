@@ -1,4 +1,7 @@
-"""The trained weights, and the scores that they give a statement."""
+"""The trained weights, and the scores that they give a statement.
+
+A score is the log-odds that the statement is worth keeping, followed by a figure for each of KINDS.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,31 +15,34 @@ from trident.settings.kinds import BUILT_IN_KINDS, LOG_KIND
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 KINDS = tuple(kind for kind in BUILT_IN_KINDS if kind != LOG_KIND)
+ROLES = ("user", "assistant")
+
+_SHARPNESS = 2.0  # how fast an example's vote fades with distance
+_BYTE_SCALE = 127
 
 
 @dataclass(frozen=True)
 class Heads:
-    """Two linear heads: one on words alone, one on words and meaning.
-
-    Each gives the log-odds that a statement is worth keeping, then a score for each of KINDS.
-    """
+    """One head is linear in the words. The other adds the votes of training examples of like meaning."""
 
     vocabulary: dict[str, int]
     words_only: Floats  # a row for each feature, then the bias
     words: Floats
-    meaning: Floats
-
-    def rows(self, features: Collection[str]) -> list[int]:
-        return sorted(self.vocabulary[feature] for feature in features if feature in self.vocabulary)
+    projection: Floats  # from `meaning_of` to the space of the examples; the last row is the offset
+    examples: dict[str, Floats]  # by role
+    votes: dict[str, Floats]
 
     def score_words(self, features: Collection[str]) -> Floats:
         return self._sum(self.words_only, features)
 
-    def score(self, features: Collection[str], meaning: Floats) -> Floats:
-        return self._sum(self.words, features) + meaning @ self.meaning
+    def score(self, features: Collection[str], role: str, encoding: Encoding) -> Floats:
+        point = project(meaning_of(encoding), self.projection)
+        return self._sum(self.words, features) + nearness(self.examples[role], point) @ self.votes[role]
 
     def _sum(self, weights: Floats, features: Collection[str]) -> Floats:
-        return np.asarray(weights[self.rows(features)].sum(axis=0) * feature_value(features) + weights[-1])
+        # Sorted, because the order of a set varies between processes and would change the rounding.
+        rows = sorted(row for row in map(self.vocabulary.get, features) if row is not None)
+        return np.asarray(weights[rows].sum(axis=0) * feature_value(features) + weights[-1])
 
     def save(self, path: Path) -> None:
         np.savez_compressed(
@@ -44,7 +50,10 @@ class Heads:
             vocabulary=np.frombuffer("\n".join(self.vocabulary).encode(), dtype=np.uint8),
             words_only=self.words_only.astype(np.float16),
             words=self.words.astype(np.float16),
-            meaning=self.meaning.astype(np.float16),
+            projection=self.projection.astype(np.float16),
+            examples=np.vstack([self.examples[role] * _BYTE_SCALE for role in ROLES]).round().astype(np.int8),
+            votes=np.vstack([self.votes[role] for role in ROLES]).astype(np.float16),
+            user_examples=len(self.examples["user"]),
         )
 
 
@@ -52,8 +61,14 @@ class Heads:
 def load_heads(path: Path = WEIGHTS_FILE) -> Heads:
     with np.load(path) as saved:
         features = saved["vocabulary"].tobytes().decode().split("\n")
-        weights = (saved[name].astype(np.float32) for name in ("words_only", "words", "meaning"))
-        return Heads({feature: row for row, feature in enumerate(features)}, *weights)
+        words_only, words, projection, examples, votes = (
+            saved[name].astype(np.float32) for name in ("words_only", "words", "projection", "examples", "votes")
+        )
+        examples, votes = (
+            dict(zip(ROLES, np.split(rows, [saved["user_examples"]]), strict=True))
+            for rows in (examples / _BYTE_SCALE, votes)
+        )
+    return Heads({feature: row for row, feature in enumerate(features)}, words_only, words, projection, examples, votes)
 
 
 def feature_value(features: Collection[str]) -> float:
@@ -63,5 +78,15 @@ def feature_value(features: Collection[str]) -> float:
 
 def meaning_of(encoding: Encoding) -> Floats:
     """The sentence's vector says what it is about; its first and last tokens say more of its mood and tense."""
-    tokens = encoding.token_vectors if len(encoding.token_vectors) else encoding.vector[None]
-    return np.concatenate([encoding.vector, normalise(tokens[0]) / 2, normalise(tokens[-1]) / 2])
+    whole = encoding.vector
+    tokens = encoding.token_vectors if len(encoding.token_vectors) else whole[None]
+    first, opening, last = (normalise(part) - whole for part in (tokens[0], tokens[:3].mean(axis=0), tokens[-1]))
+    return np.concatenate([whole, 0.7 * first, 0.5 * opening, 0.5 * last])
+
+
+def project(meanings: Floats, projection: Floats) -> Floats:
+    return normalise(meanings @ projection[:-1] + projection[-1])
+
+
+def nearness(examples: Floats, points: Floats) -> Floats:
+    return np.asarray(np.exp(_SHARPNESS * (examples @ points.T - 1)), dtype=np.float32)

@@ -10,7 +10,7 @@ import numpy as np
 from trident.index.embedder import EmbedderUnavailable, Floats, LocalEmbedder, local_embedder
 from trident.settings.kinds import BUILT_IN_KINDS
 from trident.signals.builtin.features import word_features
-from trident.signals.builtin.heads import KINDS, Heads, load_heads, meaning_of
+from trident.signals.builtin.heads import KINDS, Heads, load_heads
 from trident.signals.builtin.statements import Statement, statements_of
 from trident.signals.builtin.topics import topic_of
 
@@ -80,7 +80,7 @@ def _score(
     chosen = sorted(n for n in likeliest if scores[n][0] >= WORTH_EMBEDDING)
     if embedder:
         for n, encoding in zip(chosen, embedder.encode([statements[n].in_context for n in chosen]), strict=True):
-            scores[n] = heads.score(features[n], meaning_of(encoding))
+            scores[n] = heads.score(features[n], statements[n].role, encoding)
     return [(statements[n], scores[n]) for n in chosen]
 
 

@@ -12,7 +12,8 @@ _PREVIOUS_CHARS = 400
 _FRAGMENT_WORDS = 7
 
 _DENIAL = re.compile(
-    r"""(?:(?:no+|nope|nah|wrong|incorrect|false|correction|actually|wait|hm+|ugh|sorry|again|not\s(?:quite|exactly|true|really)
+    r"""(?:(?:no+|nope|nah|wrong|incorrect|false|correction|actually|wait|hm+|ugh|sorry|again
+    |not\s(?:quite|exactly|true|really)
     |(?:that|this|it)(?:['’]?s|\sis)\s(?:just\s|all\s)?(?:wrong|incorrect|outdated|not\s(?:right|correct|true|it))
     |you(?:['’]?re|\sare)\s(?:wrong|mistaken)|you(?:['’]ve)?\sgot\s(?:it|that)\swrong|you\smisunderstood
     |nein|falsch|das\s(?:stimmt\snicht|ist\sfalsch)|non|c['’]est\sfaux|não|errado|te\sequivocas
@@ -25,11 +26,16 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
+    r"(?!it(?: turns| bugs| annoys| helps|['’]?s (?:official|settled|decided|important)))"
     r"(?:(?:and|but|so|yes|yeah|yep|actually),? )?"
     r"(?:(?:he|she|it|they|that)(?:['’]?(?:s|re|ll))?|his|her|their|those|these|this is|er|elle|ella|ele|ela)\b|[他她它]",
     re.IGNORECASE,
 )
-_NAMES_SPEAKER = re.compile(r"\b(?:i|im|my|we|our|ich|je|eu)\b|[我私]", re.IGNORECASE)
+_STATES_ITS_OWN = re.compile(
+    r"\b(?:i|im|my|me|we|our|ich|je|eu)\b|[我私]|\w (?:is|are|has|owns|uses|runs) \w|^(?:always|never|don'?t) \w",
+    re.IGNORECASE,
+)
+_OPEN_OFFER = re.compile(r"(?:\belse|\bhelp|\bnext)\b[^.?!]{0,30}\?\s*$", re.IGNORECASE)
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 
 
@@ -81,10 +87,10 @@ def _worth_reading(text: str, spans: list[Span]) -> list[Span]:
 
 
 def _is_fragment(words: str, previous: str) -> bool:
-    if _NAMES_SPEAKER.search(words):
+    if not previous or _STATES_ITS_OWN.search(words):
         return False
-    asked = previous.rstrip().endswith(("?", "？"))
-    return len(_WORD.findall(words)) <= (_FRAGMENT_WORDS if asked else 3)
+    asked = previous.rstrip().endswith(("?", "？")) and not _OPEN_OFFER.search(previous)
+    return len(_WORD.findall(words)) <= (_FRAGMENT_WORDS if asked else 2)
 
 
 def _answered(previous: str, reply: str) -> str:
