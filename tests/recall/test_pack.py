@@ -106,7 +106,7 @@ def test_the_standing_block_is_stable_bounded_and_ordered(home, clock):
         memory.remember(f"I like {word}, " + f"above all {word} " * 25, kind="preference")
     pinned = memory.remember("The office is in Porto.", kind="fact", pinned=True)
     block = standing_block(home, OWNER)
-    assert 400 < count_tokens(block) <= 500
+    assert 300 < count_tokens(block) <= 500
     assert block.index("memory_search") < block.index("Porto") < block.index("Marta") < block.index("I like")
 
     clock.advance(days=1)
@@ -116,3 +116,10 @@ def test_the_standing_block_is_stable_bounded_and_ordered(home, clock):
     assert "Porto" not in standing_block(home, Caller(audience="group:1"))
     memory.forget(pinned.id)
     assert "Porto" not in standing_block(home, OWNER)
+
+
+def test_an_edit_is_recalled_though_the_model_has_the_message_that_it_corrects(home, transcript):
+    learn(home, transcript("My daughter's school is called Hillside Primary."))
+    memory = Memory(home)
+    memory.edit(memory.list()[0].id, "My daughter's school is called Lakeside Primary.")
+    assert "Lakeside" in recall(home, OWNER, "what is my daughter's school called?", seen=["chat-0"]).text

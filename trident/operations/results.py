@@ -36,7 +36,8 @@ class Entry:
     def of(cls, item: Item, **changes: Any) -> "Entry":
         copied = {name: getattr(item, name) for name in cls.__dataclass_fields__ if hasattr(item, name)}
         path = item.conversation if item.type == "note" else ""
-        return cls(**copied | {"score": item.importance, "sources": list(item.sources), "path": path} | changes)
+        derived: dict[str, Any] = {"score": item.importance, "sources": list(item.sources), "path": path}
+        return cls(**copied | derived | changes)
 
 
 @dataclass(frozen=True)

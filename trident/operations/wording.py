@@ -4,13 +4,15 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trident.home import Home
 from trident.operations.results import Branch, Context, Entry, Excerpt, Explanation, Forgetting, Recalled
 from trident.recall.block import AS_DATA, SHORT_ID_CHARS, item_line, label, one_line, printable, wrap
+
+if TYPE_CHECKING:
+    from trident.entities.graph import Graph, Mention
 
 NOTHING = "Nothing found."
 TABLE_TEXT_CHARS = 600
@@ -60,8 +62,32 @@ def _lines(home: Home, result: Any) -> Iterator[str]:
         case Context():
             until = _value(home, result.expires_at)
             yield f"Recall is steered until {until}: {one_line(result.text)}" if result.text else "No context is set."
+        case dict():
+            yield from _fields(home, result)
         case _:
-            yield from _fields(home, result if isinstance(result, dict) else asdict(result))
+            yield from _graph(home, result)
+
+
+def _graph(home: Home, graph: "Graph") -> Iterator[str]:
+    for node in graph.entities:
+        yield one_line(f"{node.name} ({', '.join([node.type, *(f'also {alias}' for alias in node.aliases)])})")
+    for relation in graph.relations:
+        yield _mention(home, relation, f"{relation.subject} {relation.predicate.replace('_', ' ')} {relation.object}")
+    for mention in graph.mentions:
+        yield _mention(home, mention, mention.text)
+    if not graph.entities and not graph.mentions:
+        yield NOTHING
+
+
+def _mention(home: Home, mention: "Mention", text: str) -> str:
+    parts = [
+        str(home.day_of(mention.since)),
+        f"outdated since {home.day_of(mention.until)}" if mention.until else "",
+        "" if mention.trusted else "untrusted",
+        mention.memory_id[:SHORT_ID_CHARS],
+    ]
+    sources = f" (from {', '.join(mention.sources[:3])})" if mention.sources else ""
+    return f"- [{', '.join(filter(None, parts))}] {one_line(text + sources)}"
 
 
 def _excerpt(home: Home, excerpt: Excerpt) -> Iterator[str]:

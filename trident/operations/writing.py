@@ -47,8 +47,10 @@ def remember(
     """
     from trident.operations import storing
 
-    fields = {"topic": topic, "memory_type": memory_type, "importance": importance, "source": source}
-    return storing.store(call, storing.draft(call, text, kind, pinned=pinned, **fields), tier)
+    memory = storing.draft(
+        call, text, kind, topic=topic, source=source, memory_type=memory_type, importance=importance, pinned=pinned
+    )
+    return storing.store(call, memory, tier)
 
 
 @operation("log", tool="memory_update", writes=True)

@@ -1,27 +1,22 @@
 """Packs what is relevant to a prompt into a block, within a budget."""
 
-import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trident.audience import NOBODY, Caller
 from trident.home import Home
-from trident.index.terms import terms_of
 from trident.items import Item
 from trident.recall.block import AS_DATA, Seen, count_tokens, item_line, line_tokens, plain_words, wrap
+from trident.recall.excerpts import CUT, leans_on_neighbour, needed_turns, says, without_repeats
 from trident.recall.search import Hit, Query, neighbours, search
 
-CUT = "[…]"
 SPARE_HITS = 10  # some hits turn out to be repeats, or already seen
 ITEM_TOKENS = 150  # one long text must not take the whole budget
-NEIGHBOUR_TOKENS = 80
+NEIGHBOUR_TOKENS = 100
+NEIGHBOUR_CHARS = 10 * NEIGHBOUR_TOKENS  # more than fits, so that the cut shows
 FEWEST_TOKENS = 6
-SHORT_REPLY_TERMS = 6
-SAME_STATEMENT = 0.7  # the share of a sentence's terms that a memory must hold to stand for it
-
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 
 
 class Line(NamedTuple):
@@ -109,45 +104,46 @@ class _Block:
         self.room = budget - count_tokens(wrap("recall", [AS_DATA]))
         self.item_tokens = max(ITEM_TOKENS, budget // 5)
         self.lines: list[Line] = []
+        self._by_words: defaultdict[str, list[Item]] = defaultdict(list)
 
     def fill(self, hits: Sequence[Hit], caller: Caller) -> None:
-        memories = [hit for hit in hits if hit.item.type == "memory"]
         known = [hit.item for hit in hits if self.seen.holds(hit.item, hit.passage)]
-        leaning = [hit.item for hit in hits if hit.item.type == "message" and _leans_on_neighbour(hit.item)]
-        around = neighbours(self.home, caller, leaning[: self.limit]) if leaning else {}
-        for hit in hits:
-            if hit.item in known or any(
-                _says(other, other.text, hit.item) for other in known if other.type == "message"
-            ):
-                continue
+        known += [hit.item for hit in hits if any(says(message, message.text, hit.item) for message in known)]
+        fresh = [hit for hit in hits if hit.item not in known]
+        leaning = [hit.item for hit in fresh if leans_on_neighbour(hit.item)]
+        around = neighbours(self.home, caller, leaning[: self.limit])
+        for hit in fresh:
             # A memory takes the place of the sentence that it came from: it is shorter, and can be managed.
-            for memory in memories:
-                if memory.item not in known and _says(hit.item, hit.passage, memory.item):
+            for memory in fresh:
+                if says(hit.item, hit.passage, memory.item):
                     self._add(memory.item, memory.passage, max(hit.score, memory.score), self.item_tokens)
             said = known + [line.item for line in self.lines]
-            if self._add(hit.item, _without_repeats(hit.item, hit.passage, said), hit.score, self.item_tokens):
-                for neighbour, text in _needed(hit.item, *around.get(hit.item.id, (None, None))):
-                    self._add(neighbour, _without_repeats(neighbour, text, said), hit.score, NEIGHBOUR_TOKENS)
+            if self._add(hit.item, without_repeats(hit.item, hit.passage, said), hit.score, self.item_tokens):
+                for turn, text in needed_turns(hit.item, *around.get(hit.item.id, (None, None))):
+                    self._add(turn, without_repeats(turn, text[:NEIGHBOUR_CHARS], said), hit.score, NEIGHBOUR_TOKENS)
 
     def _add(self, item: Item, text: str, score: float, most_tokens: int) -> bool:
-        if not text or len(self.lines) >= self.limit or self._repeats(item, text) or self.seen.holds(item, text):
+        if not text or len(self.lines) >= self.limit or self.room < FEWEST_TOKENS or self._has(item, text):
             return False
-        label_cost = line_tokens(item_line(self.home, item, ""))
-        # Only the best match is cut to fit the space left, and a memory only where that is the one way to show it.
-        allowed = most_tokens if self.lines else min(most_tokens, self.room - label_cost)
-        text = text if item.type == "memory" and line_tokens(text) <= self.room - label_cost else _cut(text, allowed)
-        cost = line_tokens(item_line(self.home, item, text))
-        if allowed < FEWEST_TOKENS or cost > self.room:
+        room = self.room - line_tokens(item_line(self.home, item, ""))
+        # Only the best match is cut to fit the room that is left. A memory is otherwise whole or absent.
+        allowed = most_tokens if item.type != "memory" else line_tokens(text)
+        allowed = allowed if self.lines else min(allowed, room)
+        if not self.lines and allowed < min(FEWEST_TOKENS, line_tokens(text)):
             return False
-        self.lines.append(Line(item, text, score))
+        shown = _cut(text, allowed)
+        if (cost := line_tokens(item_line(self.home, item, shown))) > self.room:
+            return False
+        self.lines.append(Line(item, shown, score))
+        self._by_words[plain_words(text)].append(item)
         self.room -= cost
         return True
 
-    def _repeats(self, item: Item, text: str) -> bool:
-        words = plain_words(text)
-        return any(
-            line.item.id == item.id or (plain_words(line.text) == words and _same_voice(line.item, item))
-            for line in self.lines
+    def _has(self, item: Item, text: str) -> bool:
+        return (
+            any(line.item.id == item.id or says(line.item, line.text, item) for line in self.lines)
+            or any(_same_voice(shown, item) for shown in self._by_words[plain_words(text)])
+            or self.seen.holds(item, text)
         )
 
     def text(self) -> str:
@@ -160,64 +156,14 @@ class _Block:
 
 
 def _same_voice(shown: Item, item: Item) -> bool:
-    """The same words from two people are two facts."""
+    """The same words from two people are two facts, and an outdated saying must not hide a current one."""
+    if shown.outdated_at and not item.outdated_at:
+        return False
     return shown.speaker == item.speaker or not (shown.speaker and item.speaker) or (shown.trusted and item.trusted)
 
 
-def _says(message: Item, text: str, memory: Item) -> bool:
-    """Whether this text of a message holds the sentence that the memory came from."""
-    if message.type != "message" or memory.type != "memory" or message.sources[0] not in memory.sources:
-        return False
-    terms = set(terms_of(memory.text))
-    return 2 * len(terms.intersection(terms_of(text))) >= len(terms)
-
-
-def _without_repeats(item: Item, text: str, said: Sequence[Item]) -> str:
-    """The text less the sentences that are already there: as a memory made from it or, for a summary, in any form."""
-    if item.type == "summary":
-        others = list(said)
-    else:
-        others = [other for other in said if item.type == "message" and _says(item, text, other)]
-    if not others:
-        return text
-    statements = [set(terms_of(other.text)) for other in others]
-    kept = [
-        sentence
-        for sentence in _SENTENCE_END.split(text)
-        if len(terms := set(terms_of(sentence))) > 1
-        and not any(len(terms & stated) >= SAME_STATEMENT * min(len(terms), len(stated)) for stated in statements)
-    ]
-    return f"{CUT} {' '.join(kept)}" if kept else ""
-
-
-def _asks(message: Item) -> bool:
-    return any(mark in message.text[-200:] for mark in "?？")
-
-
-def _leans_on_neighbour(message: Item) -> bool:
-    return message.kind in ("user", "assistant") and (_asks(message) or _is_short(message))
-
-
-def _is_short(message: Item) -> bool:
-    return len(terms_of(message.text[:500])) <= SHORT_REPLY_TERMS
-
-
-def _needed(message: Item, before: Item | None, after: Item | None) -> Iterator[tuple[Item, str]]:
-    """A question needs its answer, and a short reply needs the question."""
-    if after and _asks(message):
-        yield after, after.text[: 10 * NEIGHBOUR_TOKENS]
-    if before and _is_short(message) and _asks(before):
-        ending = _SENTENCE_END.split(before.text[-4 * NEIGHBOUR_TOKENS :].strip())
-        yield (
-            before,
-            before.text
-            if len(ending) <= 2 and len(before.text) <= 4 * NEIGHBOUR_TOKENS
-            else " ".join([CUT, *ending[-2:]]),
-        )
-
-
 def _cut(text: str, most_tokens: int) -> str:
-    kept = text[: 8 * max(most_tokens, 0)]
+    kept = text[: 4 * most_tokens]
     while kept and line_tokens(kept if kept == text else f"{kept} {CUT}") > most_tokens:
         kept = kept[: len(kept) * 9 // 10]
     if kept == text:

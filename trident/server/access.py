@@ -70,7 +70,7 @@ def call_of(request: Request, origin: Literal["owner", "tool"]) -> Call:
 def error_response(error: Exception) -> JSONResponse:
     if isinstance(error, UnknownTokenError):
         return JSONResponse({"error": str(error)}, 401, {"WWW-Authenticate": "Bearer"})
-    statuses = {RefusedError: 403, NotFoundError: 404, TridentError: 400}
+    statuses: dict[type, int] = {RefusedError: 403, NotFoundError: 404, TridentError: 400}
     return JSONResponse({"error": str(error)}, statuses.get(type(error), 503))
 
 

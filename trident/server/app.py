@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, Literal, get_type_hints
+from typing import Any, Literal, cast, get_type_hints
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -31,7 +31,7 @@ def create_app(home: Home) -> FastAPI:
     owner_token(home)
     # Stateless, so that each request is judged by its own token.
     mcp = StreamableHTTPSessionManager(
-        create_mcp_server(service, lambda context: call_of(Request(context.request.scope), "tool")),
+        create_mcp_server(service, lambda context: call_of(cast(Request, context.request), "tool")),
         json_response=True,
         stateless=True,
         max_request_body_size=largest,

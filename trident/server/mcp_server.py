@@ -53,9 +53,9 @@ def serve_stdio(home: Home, caller: Caller) -> None:
     server = create_mcp_server(service, lambda _: service.call(caller, "tool"))
 
     async def run() -> None:
-        async with stdio_server() as streams, anyio.create_task_group() as tasks:
+        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
             tasks.start_soon(anyio.to_thread.run_sync, service.warm)  # clients time the handshake
-            await server.run(*streams, server.create_initialization_options())
+            await server.run(incoming, outgoing, server.create_initialization_options())
             await anyio.to_thread.run_sync(service.finish)
 
     anyio.run(run)
