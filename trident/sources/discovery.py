@@ -77,22 +77,30 @@ def walk(home: Home, found: Found) -> Iterator[Path]:
 
     for top, folders, names in os.walk(found.path, onerror=note) if found.path.is_dir() else ():
         folder = Path(top)
-        if folder == state_dir() or ("agents" in folders and is_state_dir(folder)):
-            found.states.append(folder)
-            folders[:], names = [name for name in folders if name == "agents"], []
-        elif folder.parent.name == "agents" and set(folders) & set(_AGENT_FOLDERS):
-            folders[:], names = [name for name in folders if name in _AGENT_FOLDERS], []
-        elif STORE_NAME in names or (folder.name in _AGENT_FOLDERS and _agent_of(folder)):
-            folders[:] = []  # beside these are credentials, caches and other programs' homes
-            names = [name for name in names if name == STORE_NAME or (".jsonl" in name and folder.name != "agent")]
-        elif _is_workspace(folder, [*folders, *names]):
-            found.workspaces.append(folder)
-            folders[:] = [name for name in folders if name != "memory"]
-        folders[:] = sorted(name for name in folders if _is_entered(home, found, folder / name))
-        for name in sorted(names):
-            if (name == STORE_NAME or _TRANSCRIPT.search(name)) and not _COMPANION.search(name):
-                if not _is_left_out(home, found, folder / name):
-                    yield folder / name
+        subfolders, names = _worth_reading(found, folder, folders, names)
+        folders[:] = sorted(name for name in subfolders if _is_entered(home, found, folder / name))
+        for name in sorted(filter(_is_transcript, names)):
+            if not _is_left_out(home, found, folder / name):
+                yield folder / name
+
+
+def _worth_reading(found: Found, folder: Path, folders: list[str], names: list[str]) -> tuple[list[str], list[str]]:
+    """OpenClaw keeps credentials, caches and other programs' homes beside its transcripts."""
+    if (folder == found.path and folder == state_dir()) or ("agents" in folders and is_state_dir(folder)):
+        found.states.append(folder)
+        return [name for name in folders if name == "agents"], []
+    if folder.parent.name == "agents" and (known := [name for name in folders if name in _AGENT_FOLDERS]):
+        return known, []
+    if STORE_NAME in names or _agent_of(folder):
+        return [], [name for name in names if name == STORE_NAME or (".jsonl" in name and folder.name != "agent")]
+    if _is_workspace(folder, [*folders, *names]):
+        found.workspaces.append(folder)
+        return [name for name in folders if name != "memory"], names
+    return folders, names
+
+
+def _is_transcript(name: str) -> bool:
+    return bool(name == STORE_NAME or _TRANSCRIPT.search(name)) and not _COMPANION.search(name)
 
 
 def is_excluded(home: Home, *names: str) -> bool:
@@ -115,9 +123,8 @@ def _is_left_out(home: Home, found: Found, path: Path) -> bool:
 
 def _is_entered(home: Home, found: Found, folder: Path) -> bool:
     is_hidden = folder.name.startswith(".") and folder.name not in (".openclaw", ".claude", ".codex")
-    return not (
-        is_hidden or folder.name in _SKIPPED_FOLDERS or folder == home.path or _is_left_out(home, found, folder)
-    )
+    is_skipped = is_hidden or folder.name in _SKIPPED_FOLDERS or folder == home.path
+    return not (is_skipped or _is_left_out(home, found, folder))
 
 
 def _is_workspace(folder: Path, names: list[str]) -> bool:

@@ -72,6 +72,11 @@ def conversation_id(agent: str, session: str) -> str:
     return make_id("conversation", storable(agent), storable(session))
 
 
+def fingerprint(role: str, speaker: str, text: str, raw: str) -> int:
+    # A tool's result is told by its raw text, because whether it is noise depends on having seen the call.
+    return int(make_id(role, speaker, raw if role == "tool" else text or raw), 16) >> 1
+
+
 def storable(text: str) -> str:
     """JSON can spell half of a surrogate pair, which UTF-8 cannot hold."""
     return text if text.isascii() else text.encode(errors="replace").decode()
@@ -99,6 +104,5 @@ def _row(message: Message, file_time: datetime) -> Row:
         "visibility": message.visibility,
         "session": storable(message.session),
         "session_key": storable(message.session_key),
-        # A tool's result is told by its raw text, because whether it is noise depends on having seen the call.
-        "fingerprint": int(make_id(message.role, speaker, (message.role != "tool" and text) or raw), 16) >> 1,
+        "fingerprint": fingerprint(message.role, speaker, text, raw),
     }

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 MASK = "[masked]"
+MAX_SEARCHED_AGAIN = 500
 
 # The start of a word, also after an escaped line break in JSON.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
@@ -42,9 +43,10 @@ _SECRET_NAME = (
 )
 _NAME_CUES = ("pass", "secret", "token", "credential", "key", "pwd", "_pat", "_auth", "contraseña", "senha")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*(?:[-'’][a-z]+)?")
-# Code that only names a secret: a variable, a call, a type, a placeholder or a path.
+_PLACEHOLDER = re.compile(r"\$[{(]|\$[A-Z_]+$|<[\w -]+>|\{[\w{]|\*+$|%\w+%$|~/|\./|\.\.\.|(?:true|false)$|os\.\w")
+# Code that only names a secret: a variable, a call or a type.
 _REFERENCE = re.compile(
-    r"\$\{|\$\(|\$[A-Z_]+$|[<{\[(*=>]|%\w+%$|~/|\./|\.\.\.|(?:true|false|null|none|undefined|str|string|bool|int)$"
+    rf"{_PLACEHOLDER.pattern}|[<{{\[(=>]|(?:null|none|undefined|str|string|bool|int)$"
     r"|[A-Za-z_][\w.]*[(\[]|(?:self|this|os|process|env|config|settings|args|options)\.[\w.]+$|None$|True$|False$"
 )
 # Words that describe a password, where any other word would be the password.
@@ -53,7 +55,8 @@ _DESCRIPTION = re.compile(
     r"|what|that|this|it|here|there|wrong|right|correct|incorrect|invalid|valid|weak|strong|long|short|empty|blank"
     r"|safe|secure|fine|ok|good|bad|same|different|set|reset|sent|kept|written|shown|hidden|lost|forgotten|stolen"
     r"|optional|missing|unknown|due|about|something|somewhere|as|and|or|is|if|when|with|from|out|under|one|being"
-    r"|[a-z]+(?:ed|ly)|working|expiring|changing)",
+    r"|but|so|because|please|i|you|we|working|expiring|changing|usually|probably|really|currently|already|required"
+    r"|needed|stored|saved|changed|expired|hashed|encrypted|used|leaked|masked|locked|rotated|updated|provided)",
     re.IGNORECASE,
 )
 
@@ -70,6 +73,8 @@ def _looks_random(value: str, match: re.Match[str]) -> bool:
 
 def _is_assigned_secret(value: str, match: re.Match[str]) -> bool:
     name = match["name"]
+    if name.isupper() and match["sign"] == "=" and not _PLACEHOLDER.match(value):  # a shell's or a .env file's line
+        return len(value) >= 4 and not (value.isdigit() and len(value) < 6 and "PASS" not in name)
     if _REFERENCE.match(value) and not (match["quoted"] and value[0].isalnum() and value[-1].isdigit()):
         return False
     if re.fullmatch(_PASSWORD, name, re.IGNORECASE):
@@ -83,21 +88,31 @@ def _is_assigned_secret(value: str, match: re.Match[str]) -> bool:
 
 def _is_spoken_password(value: str, match: re.Match[str]) -> bool:
     if match["quoted"] or not _PLAIN_WORD.fullmatch(value):
-        return value != MASK and any(map(str.isalnum, value))
-    return not _DESCRIPTION.fullmatch(value)
+        return any(map(str.isalnum, value))
+    return match["verb"] != "to" and not _DESCRIPTION.fullmatch(value)
+
+
+def _is_passphrase(value: str, match: re.Match[str]) -> bool:
+    first, *others = value.split()
+    may_start = not _DESCRIPTION.fullmatch(first) or (first == "correct" and len(others) > 1)
+    return match["verb"] != "to" and may_start and not any(map(_DESCRIPTION.fullmatch, others))
 
 
 def _rule(cues: tuple[str, ...], pattern: str, *check: Callable[[str, re.Match[str]], bool]) -> _Rule:
     return _Rule(cues, re.compile(pattern, re.IGNORECASE), *check)
 
 
-_TELLS = r"(?:[ \t]+[\w'’.@-]{1,40}){0,5}?[ \t]+(?:is|was|to|ist|es|est|é)(?:[ \t]+(?:now|still))?[ \t]*:?\s{1,3}"
+_TELLS = (
+    r"(?: (?:for|on|to|of|at|in)(?: [\w'’.@-]{1,40}){1,5}?| here| now)?"
+    r" (?P<verb>is|was|to|ist|es|est|é)(?: now| still)?[ \t]?:?\s{1,3}"
+)
 _RULES = [
     _rule(
         ("private key",),
         r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-        r"(?:(?:\s|\\+[nr])*+(?:(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+|[A-Za-z0-9+/=]{16,}+"
-        r"|[A-Za-z0-9+/=]++(?=(?:\s|\\+[nr]|=\w{4})*+-----END)))*+(?:(?:\s|\\+[nr])*+-----END [A-Z ]{0,50}-----)?)",
+        r"(?:(?:(?!-----)[\s\S])*+-----END [A-Z ]{0,50}-----"  # or, where it was cut short, what looks like its lines
+        r"|(?:(?:\s|\\+[nr])*+(?:\d++[→\t])?(?:(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+|[A-Za-z0-9+/=]{16,}+"
+        r"))*+))",
     ),
     *(_Rule((cue,), re.compile(f"{_START}(?P<secret>{shape})")) for cue, shape in _TOKEN_SHAPES.items()),
     _rule(("://",), r"://[^\s/:@\"]{0,200}+:(?!\d{1,5}[/?,])(?P<secret>[^\s/\"]{1,300})@"),
@@ -111,8 +126,14 @@ _RULES = [
     _rule(("--",), r"--(?:password|token|api-key|secret) (?P<secret>[^\s\"\\$<-][^\s\"\\]*)", _looks_random),
     _rule(
         _NAME_CUES,
-        rf"(?P<name>{_SECRET_NAME})(?:\\?[\"']|\*\*)?(?P<sign>[ \t]{{0,20}}(?::=|=>|[:=])(?:\*\*)?[ \t]{{0,20}}){_VALUE}",
+        rf"(?P<name>{_SECRET_NAME})(?:\\?[\"']|\*\*)?"
+        rf"(?P<sign>[ \t]{{0,20}}(?::=|=>|[:=])(?:\*\*)?[ \t]{{0,20}}){_VALUE}",
         _is_assigned_secret,
+    ),
+    _rule(
+        ("pass",),
+        rf"\b(?:{_PASSWORD}){_TELLS}(?P<secret>[a-z]{{1,30}}(?: \w{{1,30}}){{1,7}}?)(?=[.,;!\n]|$| (?:and|but|so)\b)",
+        _is_passphrase,
     ),
     _rule(("pass", "contraseña", "senha"), rf"\b(?:{_PASSWORD})(?:['’]s |{_TELLS}){_VALUE}", _is_spoken_password),
     _rule(("pass",), rf"\b(?:{_PASSWORD}) {_VALUE}", _looks_random),
@@ -135,13 +156,15 @@ def mask(text: str) -> str:
 
 
 def _apply(rule: _Rule, text: str) -> str:
-    kept, cursor = [], 0
-    for match in rule.pattern.finditer(text):
+    kept, cursor, searched = [], 0, 0
+    while match := rule.pattern.search(text, searched):
         group = "secret" if match["secret"] else "quoted"
         # The sentence's own punctuation is no part of the secret.
         value = match[group].rstrip(".,;)'") if group == "secret" else match[group]
-        word = value.rstrip("?!:") or value
-        if value and not value.startswith(MASK) and rule.is_secret(word, match):
+        searched = match.end()
+        if value and not value.startswith(MASK) and rule.is_secret(value.rstrip("?!:)") or value, match):
             kept += [text[cursor : match.start(group)], MASK]
             cursor = match.start(group) + len(value)
+        elif len(value) < MAX_SEARCHED_AGAIN:  # a harmless value may hold a secret: ?sort_key=a&token=b
+            searched = max(match.start(group), match.start() + 1)
     return "".join(kept) + text[cursor:]

@@ -113,11 +113,7 @@ def stored_transcripts(database: Path, agent: str) -> list[Transcript]:
         StoredArchive(
             name=f"{name}, archive {row['archive_name']}",
             signature="archived",
-            session=Session(
-                agent=agent, id=row["session_id"], key=row["session_key"], deleted=row["reason"] == "deleted"
-            )
-            if "reason" in row
-            else _session(agent, row["session_id"], windows),
+            session=_archived(agent, row) if "reason" in row else _session(agent, row["session_id"], windows),
             saved_at=_time(row["created_at"]),
             format="openclaw",
             database=database,
@@ -128,6 +124,10 @@ def stored_transcripts(database: Path, agent: str) -> list[Transcript]:
         if "reason" in row or row["session_id"] in windows
     ]
     return [*archived, *live]
+
+
+def _archived(agent: str, row: dict[str, str]) -> Session:
+    return Session(agent=agent, id=row["session_id"], key=row["session_key"], deleted=row["reason"] == "deleted")
 
 
 def _session(agent: str, session_id: str, windows: dict[str, sqlite3.Row]) -> Session:

@@ -12,8 +12,8 @@ from trident.sources.formats.branches import HistoryNeededError
 from trident.sources.formats.reader import Context, Json, Reader
 from trident.sources.identity import Numbering
 from trident.sources.messages import BadLine, Entry, Message
-from trident.sources.records import Record, UnreadableError
-from trident.sources.transcripts import Transcript
+from trident.sources.records import MAX_RECORD_BYTES, Record, UnreadableError
+from trident.sources.transcripts import READ_ERRORS, Transcript
 from trident.sources.writer import Writer
 
 RECORDS_TO_RECOGNISE = 100
@@ -67,17 +67,21 @@ class Reading:
         return int(messages)
 
     def _recognise(self, records: Iterator[Record]) -> tuple[str | None, Iterator[Record]]:
+        """A folder may hold any other JSON or zip, so a fault counts only where a transcript was meant."""
+        name = self.transcript.name.lower()
+        is_meant = self.transcript.is_named or name.endswith((".jsonl", "conversations.json"))
         seen = []
         try:
             for record in islice(records, RECORDS_TO_RECOGNISE):
                 seen.append(record)
                 if record.value and (reader := recognise(record.value)):
                     return reader.name, chain(seen, records)
-        except UnreadableError:
-            if self.transcript.is_named or self.transcript.name.lower().endswith("conversations.json"):
+                if sum(len(each.raw) for each in seen) > MAX_RECORD_BYTES:
+                    break
+        except READ_ERRORS:
+            if is_meant:
                 raise
-            return None, records
-        if seen and seen[0].fault and self.transcript.is_named:
+        if seen and seen[0].fault and is_meant:
             raise UnreadableError(f"It yields no message. Line {seen[0].line}: {seen[0].fault}")
         return None, records
 

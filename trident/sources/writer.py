@@ -1,17 +1,17 @@
 """Commits messages in batches, each together with the cursors and bad lines that belong to it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
 from trident.audience import OWNER
-from trident.erasure.tombstones import load_tombstones
+from trident.erasure.tombstones import Tombstones, load_tombstones
 from trident.home import Home
 from trident.ids import make_id
 from trident.signals.support import follow_visibility
 from trident.sources.cursors import save_cursors
-from trident.sources.identity import Candidate, Numbering, storable
+from trident.sources.identity import Candidate, Numbering, fingerprint, storable
 from trident.sources.masking import mask
 from trident.sources.matching import stored_ids, unstored
 from trident.sources.messages import BadLine, VisibilityChange
@@ -79,16 +79,13 @@ class Writer:
     def _store_messages(self, db: Database) -> int:
         from trident.schemas.messages import ARROW_SCHEMA, MESSAGES
 
-        known = stored_ids(db, self._candidates)
-        _credit_owner(db, [each.row for each in self._candidates if each.row["id"] in known])
-        rows = [candidate.row for candidate in unstored(db, self._candidates, known)]
+        candidates = self._candidates
         # Loaded under the lock, so that an erasure cannot come between the check and the write.
         if tombstones := load_tombstones(self.home):
-            rows = [
-                row | {"raw": tombstones.scrub(row["raw"]), "text": tombstones.scrub(row["text"])}
-                for row in rows
-                if not tombstones.blocks(row["id"], row["conversation"])
-            ]
+            candidates = list(_without_erased(candidates, tombstones))
+        known = stored_ids(db, candidates)
+        _credit_owner(db, [each.row for each in candidates if each.row["id"] in known])
+        rows = [candidate.row for candidate in unstored(db, candidates, known)]
         if rows:
             _place(db, rows)
             db.insert("messages", MESSAGES.validate(pa.Table.from_pylist(rows, ARROW_SCHEMA)))
@@ -110,6 +107,16 @@ class Writer:
         ]
         db.insert("bad_lines", rows)
         return list(lines.values())
+
+
+def _without_erased(candidates: Sequence[Candidate], tombstones: Tombstones) -> Iterator[Candidate]:
+    """The id stays that of the whole text, as it was when the message was first stored."""
+    for candidate in candidates:
+        row = candidate.row
+        if not tombstones.blocks(row["id"], row["conversation"], row["time"]):
+            row |= {column: tombstones.scrub(row[column]) for column in ("speaker", "text", "raw")}
+            row["fingerprint"] = fingerprint(row["role"], row["speaker"], row["text"], row["raw"])
+            yield candidate
 
 
 def _place(db: Database, rows: Sequence[Row]) -> None:

@@ -18,11 +18,12 @@ class Branches:
         self._events: Json = dict(self._recent)  # id: [parent, is a prompt]
         self._left: set[str] = set()
 
-    def add(self, event: str | None, parent: str | None, is_prompt: bool = False) -> None:
+    def add(self, event: str | None, parent: str | None, *, is_prompt: bool, is_tip: bool = True) -> None:
         if event and event not in self._events:
             self._events[event] = [parent, is_prompt]
             remember(self._recent, event, self._events[event], RECENT_EVENTS)
-            self._state["tip"] = event
+            if is_tip:
+                self._state["tip"] = event
 
     def rewind(self, target: str | None, agent: str, sessions: tuple[str, ...]) -> list[VisibilityChange]:
         """Make the target the tip. None is the very start."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from trident.sources.formats.branches import Branches
 from trident.sources.formats.content import Calls, split_content
-from trident.sources.formats.reader import RANDOM_ID, Context, Json, Reader, as_id, unknown
+from trident.sources.formats.reader import RANDOM_ID, Context, Json, Reader, as_token, unknown
 from trident.sources.messages import Entry, Message, VisibilityChange
 
 _BOOKKEEPING = re.compile(
@@ -33,7 +33,7 @@ class ClaudeCodeReader(Reader):
     def read(self, record: Json) -> Iterator[Entry]:
         kind = str(record.get("type"))
         if kind in ("user", "assistant"):
-            self.state.setdefault("session", as_id(record.get("sessionId")) or self.context.session.id)
+            self.state.setdefault("session", as_token(record.get("sessionId")) or self.context.session.id)
             messages = list(self._messages(record))
         elif _BOOKKEEPING.fullmatch(kind):
             messages = list(self._queued_prompt(record))
@@ -45,11 +45,14 @@ class ClaudeCodeReader(Reader):
 
     def _follow_branch(self, record: Json, is_prompt: bool) -> Iterator[VisibilityChange]:
         agent, sessions = self.context.session.agent, (self._session(record),)
-        event, parent = as_id(record.get("uuid")), as_id(record.get("parentUuid") or record.get("logicalParentUuid"))
+        event, parent = (
+            as_token(record.get("uuid")),
+            as_token(record.get("parentUuid") or record.get("logicalParentUuid")),
+        )
         if is_prompt and self.branches.replaces_a_prompt(event, parent):
             yield from self.branches.rewind(parent, agent, sessions)
         if not record.get("isSidechain"):
-            self.branches.add(event, parent, is_prompt)
+            self.branches.add(event, parent, is_prompt=is_prompt)
         if replaced := record.get("supersedesUuids") or record.get("retractedMessageUuids"):
             yield VisibilityChange(agent, sessions, "retracted", tuple(map(str, replaced)))
 
@@ -59,7 +62,7 @@ class ClaudeCodeReader(Reader):
     def _new(self, record: Json, role: str, content: object) -> Message:
         text, detail, calls = split_content(content)
         self.calls.add(*calls)
-        source_id, session = as_id(record.get("uuid")), self._session(record)
+        source_id, session = as_token(record.get("uuid")), self._session(record)
         is_subagent = record.get("isSidechain") and record.get("agentId")
         return Message(
             session=session,
@@ -68,7 +71,7 @@ class ClaudeCodeReader(Reader):
             detail=detail,
             time=self.first_time(record.get("timestamp")),
             source_id=source_id,
-            parent_source_id=as_id(record.get("parentUuid")),
+            parent_source_id=as_token(record.get("parentUuid")),
             agent=self.context.session.agent,
             first_session=f"{session}/{record['agentId']}" if is_subagent else "",
             conversation_kind="subagent" if record.get("isSidechain") else "main",

@@ -6,7 +6,7 @@ from trident.ids import make_id
 from trident.sources.cleaning import clean
 from trident.sources.formats.branches import HistoryNeededError
 from trident.sources.formats.content import Call, Calls, split_content
-from trident.sources.formats.reader import Context, Json, Reader, as_id, unknown
+from trident.sources.formats.reader import Context, Json, Reader, as_token, unknown
 from trident.sources.messages import Entry, Message, VisibilityChange
 
 _BOOKKEEPING = ("event_msg", "turn_context", "world_state", "inter_agent_communication_metadata")
@@ -29,7 +29,7 @@ class CodexReader(Reader):
     def read(self, record: Json) -> Iterator[Entry]:
         kind, payload = record.get("type"), record.get("payload") or {}
         if kind == "session_meta":  # a fork repeats its parent's header after its own
-            self.state.setdefault("session", as_id(payload.get("id")) or self.context.session.id)
+            self.state.setdefault("session", as_token(payload.get("id")) or self.context.session.id)
             self.state.setdefault("is_subagent", isinstance(payload.get("source"), dict))
         elif kind == "response_item":
             if payload.get("type") not in _SKIPPED_ITEMS:
@@ -90,7 +90,7 @@ class CodexReader(Reader):
         message.time = self.first_time(record.get("timestamp"))
         # Most items have no id, and a rollback needs one to name them by.
         self.state["items"] = self.state.get("items", 0) + 1
-        message.source_id = as_id(record["payload"].get("id")) or make_id(message.session, self.state["items"])
+        message.source_id = as_token(record["payload"].get("id")) or make_id(message.session, self.state["items"])
         if self.turns:
             self.turns[-1].append(message.source_id)
         return message

@@ -58,12 +58,11 @@ class OpenClawReader(Reader):
         sessions = (*self.session.earlier, self.session.id)
         if kind == "leaf":
             parent = as_id(event["targetId"])
-        if event.get("appendMode") == "side" and kind != "leaf":
-            return
-        if kind in ("leaf", "branch_summary") or (is_prompt and self.branches.replaces_a_prompt(event_id, parent)):
+        is_aside = event.get("appendMode") == "side"
+        replaces = is_prompt and not is_aside and self.branches.replaces_a_prompt(event_id, parent)
+        if kind in ("leaf", "branch_summary") or replaces:
             yield from self.branches.rewind(parent, self.session.agent, sessions)
-        if kind != "leaf":
-            self.branches.add(event_id, parent, is_prompt)
+        self.branches.add(event_id, parent, is_prompt=is_prompt, is_tip=kind != "leaf" and not is_aside)
 
     def _new(self, event: Json, role: str, text: str) -> Message:
         session, source_id = self.session, as_id(event.get("id"))
@@ -102,6 +101,9 @@ class OpenClawReader(Reader):
         if "audience" not in self.state:  # the transcript starts in the middle of a turn
             self._open(self._audience(message, channel=self.session.channel))
         message.audience, message.conversation_kind = self.state["audience"], self.state["kind"]
+        if body.get("model") == "delivery-mirror":  # sent from another session, so it answers no turn here
+            message.audience = self.state["sole_audience"]
+            message.conversation_kind = conversation_kind_of(self.session.key)
         if message.conversation_kind == "heartbeat":
             message.cleaned = ""
         return message
@@ -118,10 +120,11 @@ class OpenClawReader(Reader):
             self._open(NOBODY, kind="subagent")
         elif trigger == "relay":
             self._open(self._relayed_audience(message, str((body.get("provenance") or {}).get("sourceSessionKey"))))
-        elif trigger != "system" or "audience" not in self.state:
-            self._open(
-                self._audience(message, trigger=trigger), conversation_kind_of(self.session.key, trigger=trigger)
-            )
+        elif trigger == "system" and "audience" in self.state:
+            self._open(self.state["sole_audience"])
+        else:
+            kind = conversation_kind_of(self.session.key, trigger=trigger)
+            self._open(self._audience(message, trigger=trigger), kind)
 
     def _start_persons_turn(self, message: Message, body: Json) -> None:
         sender = sender_of(body, message.text, self.session.channel)

@@ -38,7 +38,7 @@ def trigger_of(message: Json, text: str) -> str | None:
         return tool if (tool := provenance.get("sourceTool")) in ("heartbeat", "cron") else "system"
     if provenance.get("kind") == "inter_session":
         return "relay"
-    if _metadata(message).get("senderId") or _envelope(text):  # anybody can type a machine's words
+    if _metadata(message).keys() & {"senderId", "transport"} or _envelope(text):  # anybody can type a machine's words
         return None
     said = unwrap(text)
     if is_heartbeat(said):
@@ -74,9 +74,8 @@ def sender_of(message: Json, text: str, session_channel: str) -> Sender:
 
 
 def _metadata(message: Json) -> Json:
-    return {key: value for key, value in message.items() if key.startswith("sender")} | (
-        message.get("__openclaw") or {}
-    )
+    beside = {key: value for key, value in message.items() if key.startswith("sender")}
+    return beside | dict(message.get("__openclaw") or {})
 
 
 def _envelope(text: str) -> Json:

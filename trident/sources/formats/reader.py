@@ -77,6 +77,11 @@ def as_id(value: object) -> str | None:
     return None if value is None or value == "" else str(value)
 
 
+def as_token(value: object) -> str | None:
+    """An id that a program made up. Redacted transcripts hold the same phrase in place of every one."""
+    return None if " " in str(value) else as_id(value)
+
+
 def remember(recent: Json, key: str, value: object, limit: int = 64) -> None:
     """Keep the latest entries only, so that a cursor stays small."""
     recent.pop(key, None)
