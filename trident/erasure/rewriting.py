@@ -11,9 +11,8 @@ from trident.erasure.rows import erased_rows
 from trident.erasure.tombstones import TOMBSTONES_FILE, Tombstones, parse_tombstones, tombstones_path
 from trident.home import Home
 from trident.markdown.blocks import find_blocks, outside_blocks
-from trident.markdown.files import ONTOLOGY_FOLDER
 from trident.snapshots import cache, documents, history, repository, tables
-from trident.snapshots.export import MANIFEST, manifest
+from trident.snapshots.export import MANIFEST, make_manifest
 from trident.snapshots.history import Snapshot
 from trident.snapshots.loading import open_snapshot
 from trident.snapshots.retention import collect_garbage
@@ -85,7 +84,7 @@ class _Rewriter:
             if clean:
                 listing[self._name(path)] = clean
                 rows[tables.table_of(path) or ""] += count
-        listing[MANIFEST] = cache.write(home, manifest(snapshot.format, rows))
+        listing[MANIFEST] = cache.write(home, make_manifest(snapshot.format, rows))
         listing[TOMBSTONES_FILE] = cache.write(home, tombstones_path(home).read_bytes())
         rewritten = replace(
             snapshot,
@@ -107,8 +106,6 @@ class _Rewriter:
                 rows = erased.applied_to(rows)
                 checksum = cache.write(self._home, tables.to_parquet(rows))
             return checksum, len(rows)
-        if f"/{ONTOLOGY_FOLDER}/graph" in path:  # its entities carry no memory's id; a restore writes it again
-            return None, 0
         if path.startswith(documents.MARKDOWN):
             text = documents.unpacked(cache.read(self._home, checksum))
             if (kept := without_erased(text, self._tombstones)) != text:

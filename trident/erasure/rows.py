@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from trident.erasure.tombstones import Tombstones
 from trident.sources.identity import fingerprint
+from trident.summaries.records import LEVELS
 
 _REFERENCES = ("id", "memory_id", "message_id")
 _DERIVED_FROM_MEMORIES = ("entities", "relations", "memory_keys")
@@ -40,9 +41,10 @@ def erased_rows(table: str, rows: pa.Table, tombstones: Tombstones) -> ErasedRow
     if table in _DERIVED_FROM_MEMORIES:
         removed |= _stale(rows, "memory_id", tombstones)
     covered = {name: _covered(rows[name].to_pylist(), tombstones) for name in _text_columns(table, rows)}
-    if table == "summaries":  # one may paraphrase, so it is written again
-        waiting = {at for at, text in enumerate(rows["text"].to_pylist()) if not text}
-        covered["text"] = dict.fromkeys({*covered["text"], *_stale(rows, "id", tombstones)} - waiting, "")
+    if table == "summaries":  # one may paraphrase, so it is emptied to be written again
+        affected = {*covered["text"], *_stale(rows, "id", tombstones)}
+        emptied = {at: "" for at in affected if rows["text"][at].as_py() and rows["level"][at].as_py() in LEVELS}
+        covered |= {"text": covered["text"] | emptied, "digest": dict(emptied)}
     if table == "messages":
         covered["fingerprint"] = _fingerprints(rows, covered)
     kept = {name: {at: new for at, new in values.items() if at not in removed} for name, values in covered.items()}
@@ -80,7 +82,7 @@ def _covered(values: list[str | list[str] | None], tombstones: Tombstones) -> di
 
 
 def _fingerprints(rows: pa.Table, covered: dict[str, dict[int, object]]) -> dict[int, object]:
-    """The old hash could confirm a guess, and would not match the message when it is read again."""
+    """Ingest covers a message before it looks for a stored twin, so the twin needs the hash of its covered text."""
     columns = ("role", "speaker", "text", "raw")
     return {
         at: fingerprint(*(str(covered.get(name, {}).get(at, rows[name][at].as_py())) for name in columns))

@@ -38,7 +38,8 @@ def _run_command(home: Home) -> str | None:
     try:
         status = command.wait(settings.after_backup_timeout_seconds)
     except subprocess.TimeoutExpired:
-        for process in [*psutil.Process(command.pid).children(recursive=True), command]:
+        shell = psutil.Process(command.pid)
+        for process in [*shell.children(recursive=True), shell]:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         command.wait()

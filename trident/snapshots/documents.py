@@ -13,15 +13,18 @@ from pydantic import SecretStr
 from trident.erasure.tombstones import TOMBSTONES_FILE, load_tombstones, tombstones_path
 from trident.files import save_atomic
 from trident.home import Home
-from trident.markdown.blocks import outside_blocks
+from trident.markdown import audit_log, entries, ontology
+from trident.markdown.blocks import find_blocks, outside_blocks, with_block
 from trident.markdown.files import memory_files
 from trident.settings import SETTINGS_FILE, load_settings
+from trident.settings.kinds import STANDING_FILE
 from trident.sources.masking import mask
 
 MARKDOWN = "markdown/"
 BESIDE = ".snapshot-"  # the copy's name does not end in .md, so it is not read as notes
 
-_COMPRESSED = ".gz"  # a bucket is stored again whenever one entry changes
+_COMPRESSED = ".gz"  # a file is stored again whenever one line changes
+_VIEWS = {entries.BLOCK, audit_log.BLOCK}
 
 
 def documents(home: Home, agents: Iterable[str]) -> dict[str, Path]:
@@ -41,13 +44,31 @@ def agents_in(names: Iterable[str]) -> set[str]:
 
 
 def exported(home: Home, name: str, path: Path) -> bytes:
-    """What the snapshot holds for this file."""
+    """What the snapshot holds for this file, which may be nothing."""
     if name == TOMBSTONES_FILE:
         return path.read_bytes()
     if name == SETTINGS_FILE:
         public = _without_secrets(tomllib.loads(path.read_text(encoding="utf-8-sig")), load_settings(path))
         return tomlkit.dumps(public).encode()
-    return packed(load_tombstones(home).scrub(mask(decoded(path.read_bytes()))))
+    text = _without_views(name.split("/", 3)[3].removesuffix(_COMPRESSED), decoded(path.read_bytes()))
+    return packed(load_tombstones(home).scrub(mask(text))) if text else b""
+
+
+def _without_views(relative: str, text: str) -> str:
+    """Lists that are rendered from the tables change daily, and would be a third of what each snapshot adds.
+
+    MEMORY.md stays whole: it is small, and shows what the agent was told.
+    """
+    if relative == ontology.GRAPH:
+        return "".join(line for line in text.splitlines(keepends=True) if '"by":"trident"' not in line.replace(" ", ""))
+    blocks = {block.name for block in find_blocks(text)}
+    if relative == STANDING_FILE or not (views := blocks & _VIEWS):
+        return text
+    if blocks == views and not outside_blocks(text).strip():
+        return ""
+    for view in views:
+        text = with_block(text, view, "A restore writes this list again.")
+    return text
 
 
 def packed(text: str) -> bytes:

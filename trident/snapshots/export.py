@@ -43,7 +43,10 @@ class _Folder:
         return self._made.get(name, [])[:2] == [source, file_stamp(self.path / name)]
 
     def write(self, name: str, source: str, content: bytes) -> None:
-        save_atomic(self.path / name, content)
+        if content:
+            save_atomic(self.path / name, content)
+        else:
+            (self.path / name).unlink(missing_ok=True)
         self._made[name] = [source, file_stamp(self.path / name), cache.checksum_of(content)]
 
     def keep_only(self, names: set[str]) -> cache.Listing:
@@ -52,7 +55,7 @@ class _Folder:
                 path.unlink()
         self._made = {name: self._made[name] for name in sorted(names)}
         save_atomic(self._notes, orjson.dumps(self._made))
-        return {name: checksum for name, (_, _, checksum) in self._made.items()}
+        return {name: checksum for name, (_, written, checksum) in self._made.items() if written}
 
 
 def export(home: Home, path: Path, snapshot_id: str | None = None) -> Export:
@@ -67,11 +70,11 @@ def export(home: Home, path: Path, snapshot_id: str | None = None) -> Export:
     rows: Counter[str] = Counter()
     for partition in partitions:
         rows[partition.table] += partition.rows
-    folder.write(MANIFEST, "", manifest(FORMAT_VERSION, rows))
+    folder.write(MANIFEST, "", make_manifest(FORMAT_VERSION, rows))
     return Export(folder.keep_only({MANIFEST, *files, *(partition.path for partition in partitions)}), rows, stamp)
 
 
-def manifest(format_version: int, rows: Counter[str]) -> bytes:
+def make_manifest(format_version: int, rows: Counter[str]) -> bytes:
     """The checksums are not repeated here: DVC's listing of the folder has them."""
     return orjson.dumps({"format": format_version, "rows": +rows}, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS)
 

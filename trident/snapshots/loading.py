@@ -12,7 +12,7 @@ import orjson
 from trident.home import Home
 from trident.snapshots import cache, tables
 from trident.snapshots.create import validate_listing
-from trident.snapshots.export import MANIFEST
+from trident.snapshots.export import MANIFEST, make_manifest
 from trident.snapshots.history import Snapshot
 from trident.snapshots.journal import Entry
 from trident.store.changes import announce
@@ -51,7 +51,9 @@ def open_snapshot(home: Home, snapshot: Snapshot) -> cache.Listing:
 
 def load_tables(home: Home, listing: cache.Listing, draft: Home, only: tuple[str, ...] = ()) -> None:
     """Fill the draft in the snapshot's own format, checking every file. Its next visit migrates it."""
-    manifest = orjson.loads(cache.read(home, listing[MANIFEST])) if listing else {"format": FORMAT_VERSION, "rows": {}}
+    manifest = orjson.loads(
+        cache.read(home, listing[MANIFEST]) if listing else make_manifest(FORMAT_VERSION, Counter())
+    )
     paths = [path for path in listing if (table := tables.table_of(path)) and (not only or table in only)]
     loaded: Counter[str] = Counter()
     with new_store(draft, manifest["format"]) as db:

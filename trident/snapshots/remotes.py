@@ -1,6 +1,7 @@
 """Copies snapshots to and from a git remote and a DVC remote. Nothing on either is ever replaced or deleted."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,8 +38,8 @@ def push(home: Home, git_remote: str | None = None, dvc_remote: str | None = Non
             repository.create_bare(home, Path(remotes.git))
         known = _on_remote(home, remotes)
         new = [snapshot for snapshot in history.list_snapshots(home) if snapshot.id not in known]
-        whole = [snapshot for snapshot in new if _is_whole(home, snapshot)]
-        repository.dvc(home, "push", "--all-tags", "--remote", _REMOTE)
+        whole = _whole(home, new)
+        repository.dvc(home, "push", "--all-tags")
         if whole:
             repository.git_with_credentials(home, "push", "--", remotes.git, *(TAGS + s.id for s in whole))
     report.counts["pushed_snapshots"] = len(whole)
@@ -77,12 +78,12 @@ def _fetch(home: Home, remotes: Remotes) -> Report:
         repository.git_with_credentials(home, "fetch", "--no-tags", "--no-write-fetch-head", "--", remotes.git, *specs)
     incoming = history.list_snapshots(home, _INCOMING)
     try:
-        repository.dvc(home, "fetch", "--all-tags", "--remote", _REMOTE)
+        repository.dvc(home, "fetch", "--all-tags")
     except TridentError as error:  # one incomplete snapshot must not hold back the others
-        if not any(_is_whole(home, snapshot) for snapshot in incoming):
+        if not _whole(home, incoming):
             raise
         report.problems.append(str(error))
-    whole = [snapshot for snapshot in incoming if _is_whole(home, snapshot)]
+    whole = _whole(home, incoming)
     history.save(home, {snapshot: history.lock_of(home, snapshot, _INCOMING) for snapshot in whole})
     history.delete(home, incoming, _INCOMING)
     collect_garbage(home)
@@ -116,6 +117,7 @@ def _connect(home: Home, remotes: Remotes) -> None:
     repository.prepare(home)
     try:
         with Config(str(home.snapshots / ".dvc"), validate=False).edit("local") as config:
+            config["core"]["remote"] = _REMOTE  # `--remote` is not enough: a push then also asks for the default
             if config["remote"].get(_REMOTE, {}).get("url") != remotes.dvc:
                 config["remote"][_REMOTE] = {"url": remotes.dvc}
     except ConfigError as error:
@@ -127,8 +129,16 @@ def _on_remote(home: Home, remotes: Remotes) -> set[str]:
     return set(re.findall(rf"\t{TAGS}([0-9a-f]{{8}})$", listed, re.MULTILINE))
 
 
-def _is_whole(home: Home, snapshot: Snapshot) -> bool:
-    return cache.holds(home, [snapshot.checksum]) and cache.holds(home, open_snapshot(home, snapshot).values())
+def _whole(home: Home, snapshots: list[Snapshot]) -> list[Snapshot]:
+    """Those whose files all pass their checksums. DVC copies a damaged file without noticing."""
+    whole, checked = [], set[str]()
+    for snapshot in snapshots:
+        with suppress(cache.DamagedSnapshotError):
+            for checksum in set(open_snapshot(home, snapshot).values()) - checked:
+                cache.read(home, checksum)
+                checked.add(checksum)
+            whole.append(snapshot)
+    return whole
 
 
 def _is_empty(home: Home) -> bool:

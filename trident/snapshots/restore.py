@@ -12,11 +12,13 @@ from trident.erasure.rewriting import predating
 from trident.errors import DamagedStoreError, NotFoundError, TridentError
 from trident.files import save_atomic
 from trident.home import Home
+from trident.markdown.render import render
 from trident.settings import SETTINGS_FILE
 from trident.snapshots import cache, documents, history, journal, repository, tables
 from trident.snapshots.create import commit, draft_snapshot, has_shrunk, unfinished_restore
 from trident.snapshots.history import Snapshot
 from trident.snapshots.loading import DAMAGED_FOLDER, draft_home, load_tables, open_snapshot, replay, swap_in
+from trident.sources.masking import mask
 from trident.stages import INLINE, Report
 from trident.store.changes import LAYERS, announce
 from trident.store.database import LOCK, Database, reading, transaction
@@ -33,10 +35,16 @@ def restore(home: Home, revision: str | None = None, *, keep_later_writes: bool 
         keep = keep_later_writes or resumed_keeping or lost
         with draft_home(home) as draft:
             files = _load(home, target, draft)
+            mark = target.id if target else None
+            if not lost and not unfinished_restore(home).exists():  # else files newer than the store are no edits
+                render(home)  # hand edits must be in the tables to be saved
+            if not readable:
+                _set_aside(home, files, report)
+            elif (present := _save_present(home, target, report)) and not keep:
+                mark = present
             save_atomic(unfinished_restore(home), orjson.dumps({"snapshot": target and target.id, "keep": keep}))
-            saved = _save_present(home, target, report) if readable else _set_aside(home, files, report)
             _owe_erasures(home, target)
-            _swap(home, draft, (target and target.id) if keep else saved, report)
+            _swap(home, draft, mark, report)
         home = _restore_files(home, target, files, report) if target else home
         report.add(_derive_layers(home))
         _record_result(home, target, report)
@@ -71,7 +79,7 @@ def _has_lost_rows(home: Home) -> bool:
     """Any command replaces a deleted database with an empty one, which then looks healthy."""
     latest = history.latest(home)
     with reading(home) as db:
-        writes = journal.writes_since(home, latest and latest.id)
+        writes = journal.writes_since(home, latest.id if latest else None)
         written = {memory["id"] for write in writes for memory in write["memories"] or ()}
         stored = db.value("SELECT count(*) FROM memories WHERE id IN (SELECT unnest(?::VARCHAR[]))", [list(written)])
         return stored < len(written) or bool(latest and has_shrunk(latest, **_counts(db)))
@@ -111,7 +119,7 @@ def _set_aside(home: Home, files: dict[str, bytes], report: Report) -> None:
     folder = home.path / DAMAGED_FOLDER / f"{home.now():%Y%m%d-%H%M%S}"
     for name, path in documents.documents(home, documents.agents_in(files)).items():
         if name.startswith(documents.MARKDOWN):
-            save_atomic(folder / name, documents.exported(home, name, path))
+            save_atomic(folder / name, documents.packed(mask(documents.decoded(path.read_bytes()))))
     with home.lock(LOCK):
         for path in home.path.glob(f"{home.database.name}*"):
             folder.mkdir(parents=True, exist_ok=True)
@@ -164,7 +172,6 @@ def _restore_files(home: Home, snapshot: Snapshot, files: dict[str, bytes], repo
 
 def _derive_layers(home: Home) -> Report:
     from trident.index.update import rebuild_index
-    from trident.markdown.render import render
 
     derived = render(home, everything=True).add(rebuild_index(home, INLINE))
     return Report(problems=derived.problems, notices=derived.notices)

@@ -19,6 +19,9 @@ _NOT_EXPORTED = ("changes", "migrations", "model_answers", "buckets", "bucket_re
 _WRITTEN_ONCE = {"messages": ("raw", "text"), "memories": ("text",)}
 _EPOCH = date(1970, 1, 1)
 _DAY = "coalesce(epoch_us(ingested_at) // 86400000000, 0)"
+_UNDATED = 0
+# A week's summary is replaced every day, and must not make the day before be stored again.
+_OWN_DAY = {"summaries": f"if(level = 'week', {_UNDATED}, {_DAY})"}
 
 
 @dataclass(frozen=True)
@@ -79,10 +82,9 @@ def in_row_order(paths: list[str]) -> list[str]:
 
 
 def _partitions(db: Database, table: str, columns: list[str]) -> list[Partition]:
-    dated = "ingested_at" in columns
     hashed = ", ".join(f'"{name}"' for name in columns if name not in _WRITTEN_ONCE.get(table, ()))
     total = f"sum(hash({hashed}))"
-    day = _DAY if dated else "0"
+    day = _OWN_DAY.get(table, _DAY) if "ingested_at" in columns else str(_UNDATED)
     groups = db.rows(
         f"""
         SELECT {day} AS day, rowid // {PARTITION_ROWS} AS part, min(rowid) AS first, max(rowid) AS last,
@@ -92,7 +94,7 @@ def _partitions(db: Database, table: str, columns: list[str]) -> list[Partition]
     )
     by_path: defaultdict[str, list[Row]] = defaultdict(list)
     for group in groups:
-        period = _period(group["day"], newest=groups[-1]["day"]) if dated else "all"
+        period = _period(group["day"], newest=groups[-1]["day"])
         by_path[f"{FOLDER}{table}/{period}.{group['part']:06}.parquet"].append(group)
     return [_partition(path, table, day, total, members) for path, members in by_path.items()]
 
@@ -105,6 +107,8 @@ def _partition(path: str, table: str, day: str, total: str, groups: list[Row]) -
 
 
 def _period(day: int, newest: int) -> str:
+    if day == _UNDATED:
+        return "undated"
     daily_from = (_EPOCH + timedelta(newest - DAILY_FOR_DAYS)).replace(day=1)
     when = _EPOCH + timedelta(day)
     return when.isoformat() if when >= daily_from else f"{when:%Y-%m}"
