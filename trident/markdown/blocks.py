@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -49,9 +50,12 @@ def without_markers(text: str, name: str) -> str:
 
 def outside_blocks(text: str) -> str:
     """What somebody else wrote."""
-    for block in reversed(find_blocks(text)):
-        text = text[: block.start] + text[block.end :]
-    return _MARKER.sub("", text).removeprefix(BOM)
+    return _MARKER.sub("", _without(text, find_blocks(text))).removeprefix(BOM)
+
+
+def _without(text: str, blocks: Sequence[Block]) -> str:
+    ends, starts = [0, *(block.end for block in blocks)], [*(block.start for block in blocks), len(text)]
+    return "".join(text[end:start] for end, start in zip(ends, starts, strict=True))
 
 
 def around_block(text: str, name: str) -> tuple[str, str]:
@@ -59,9 +63,8 @@ def around_block(text: str, name: str) -> tuple[str, str]:
     blocks = [block for block in find_blocks(text) if block.name == name]
     if not blocks:
         return without_markers(text, name), ""
-    starts = [block.start for block in blocks[1:]] + [len(text)]
-    after = "".join(text[block.end : start] for block, start in zip(blocks, starts, strict=True))
-    return without_markers(text[: blocks[0].start], name), without_markers(after, name)
+    rest, place = _without(text, blocks), blocks[0].start
+    return without_markers(rest[:place], name), without_markers(rest[place:], name)
 
 
 def newline_of(text: str) -> str:

@@ -100,6 +100,8 @@ def split_pieces(text: str) -> list[Piece]:
 
 def without_entries(text: str) -> str:
     """The text without any line that Trident wrote, wherever it was copied to."""
+    if "<!--" not in text:
+        return text
     return "".join(piece.raw for piece in split_pieces(text) if piece.type != "stamp" and not piece.memory_id)
 
 

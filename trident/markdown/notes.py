@@ -26,6 +26,7 @@ Folders = Mapping[str, Sequence[Path]]
 BATCH_FILES = 200
 
 _PROMPT_FILE = "memory/layer0/AGENT-PROMPT.md"
+_WITH_NOTES = "(SELECT DISTINCT agent, folder, path, '' AS signature FROM notes WHERE valid_until IS NULL)"
 _SAME_FILE = "(agent, folder, path) IN (SELECT (agent, folder, path) FROM read_files)"
 
 
@@ -73,22 +74,14 @@ def _workspaces(home: Home, folders: Folders) -> set[tuple[str, Path]]:
 def _changed_files(home: Home, folders: Folders) -> dict[NoteFile, str]:
     """Each file that is new, changed or gone, with its signature."""
     with reading(home) as db:
-        known = {
-            NoteFile(*key): ""
-            for key in db.column("SELECT DISTINCT (agent, folder, path) FROM notes WHERE valid_until IS NULL")
-        }
-        known |= {
-            NoteFile(*key): seen for key, seen in db.column("SELECT ((agent, folder, path), signature) FROM note_files")
-        }
+        known = _signatures(db, _WITH_NOTES)
+        known |= _signatures(db, "note_files")
         # A bucket that holds nothing but Trident's block has no notes, however often it is rewritten.
-        own = {
-            NoteFile(*key): seen
-            for key, seen in db.column("SELECT ((agent, folder, path), signature) FROM buckets WHERE alone")
-        }
+        own = _signatures(db, "buckets WHERE alone")
         agents = db.column("SELECT DISTINCT agent FROM buckets")
     places = {(agent, folder_key(home, agent, folder)) for agent, folder in _workspaces(home, folders)}
     places |= {(file.agent, file.folder) for file in known} | {(agent, "") for agent in agents}
-    present = {}
+    present: dict[NoteFile, str] = {}
     for agent, key in sorted(places):
         folder = folder_of(home, agent, key)
         present |= {
@@ -96,6 +89,11 @@ def _changed_files(home: Home, folders: Folders) -> dict[NoteFile, str]:
         }
     present = {file: seen for file, seen in present.items() if own.get(file) != seen}
     return {file: seen for file, seen in (dict.fromkeys(known, MISSING) | present).items() if known.get(file) != seen}
+
+
+def _signatures(db: Database, source: str) -> dict[NoteFile, str]:
+    rows = db.column(f"SELECT (agent, folder, path, signature) FROM {source}")
+    return {NoteFile(agent, folder, path): seen for agent, folder, path, seen in rows}
 
 
 def _is_note(path: str) -> bool:

@@ -97,7 +97,7 @@ def _daily_pages(db: Database, agent: str, days: list[date]) -> list[Page]:
     # Wider than any zone's day. The bounds only let DuckDB skip the other rows.
     first, last = (datetime.combine(day, time(), UTC) for day in (min(days), max(days)))
     bounds = {"first": first - timedelta(days=1), "last": last + timedelta(days=2)}
-    return _paged(db, placed, {"agent": agent, "zone": db.home.settings.timezone, "days": days} | bounds)
+    return _paged(db, placed, {"agent": agent, "zone": db.home.settings.timezone, "days": days, **bounds})
 
 
 def _paged(db: Database, placed: str, parameters: dict[str, object]) -> list[Page]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import pairwise
-from textwrap import wrap
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -18,6 +17,7 @@ HEADING_CHARS = 200
 _PARSER = MarkdownIt("commonmark").disable("inline")
 _FRONT_MATTER = re.compile(r"\A---\n((?:[\w-]+:.*\n)(?:.*\n){0,50}?)---\n")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_STRETCH = re.compile(rf".{{1,{SECTION_CHARS - 1}}}(?:\s|$)|.{{{SECTION_CHARS}}}")
 _FILE_DATE = re.compile(r"(?<!\d)(\d{4})([-_./]?)(\d\d)\2(\d\d)(?:[-_T](\d\d)-?(\d\d))?(?!\d)")
 
 
@@ -49,7 +49,8 @@ def time_in_name(path: str, zone: ZoneInfo) -> datetime | None:
 
 
 def _under_headings(markdown: str) -> Iterator[tuple[list[str], str]]:
-    text = _COMMENT.sub("", re.sub(r"\r\n?", "\n", markdown))
+    text = _COMMENT.sub("", re.sub(r"\r\n?", "\n", markdown).replace("\xa0", " ").replace("\0", ""))
+    text = re.sub(r"\n{3,}", "\n\n", text)
     text = _FRONT_MATTER.sub(r"\1\n", text)  # or its closing rule would make it a heading
     lines = text.split("\n")
     trail: list[tuple[str, str]] = []
@@ -75,8 +76,8 @@ def _section(trail: list[tuple[str, str]], body: str, closes: bool) -> Iterator[
 def _parts(body: str) -> Iterator[str]:
     """Whole lines, up to the size of a section."""
     part = ""
-    for line in re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in body.split("\n"))).split("\n"):
-        for piece in wrap(line, SECTION_CHARS) if len(line) > SECTION_CHARS else [line]:
+    for line in map(str.rstrip, body.split("\n")):
+        for piece in _STRETCH.findall(line) if len(line) > SECTION_CHARS else [line]:
             if part.strip() and len(part) + len(piece) > SECTION_CHARS:
                 yield part.strip()
                 part = ""

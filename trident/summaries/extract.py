@@ -29,18 +29,25 @@ class Sentence(NamedTuple):
 
 
 def speaker_of(message: Item) -> str:
-    return " ".join(message.speaker.split()) or message.kind
+    return message.kind if message.kind == "assistant" else " ".join(message.speaker.split()) or message.kind
 
 
 def message_sentences(message: Item, gave_memory: bool) -> Iterator[Sentence]:
-    weight = (KEPT_WEIGHT if gave_memory else 1.0) * (0.4 if message.kind == "assistant" else 1.0)
+    weight = KEPT_WEIGHT if gave_memory else 1.0
     for text in _sentences(_CODE.sub("\n", message.text[:READ_CHARS])):
-        yield Sentence(speaker_of(message), text, weight * (0.5 if text.endswith(("?", "？")) else 1.0))
+        yield Sentence(speaker_of(message), text, weight * _weight(text, message.kind == "assistant"))
 
 
 def summary_sentences(text: str) -> Iterator[Sentence]:
     """An extract has a sentence on each line, which must stay with its speaker."""
-    return (Sentence("", line) for line in text.split("\n") if line.strip())
+    return (
+        Sentence("", line, _weight(line, line.startswith("assistant:"))) for line in text.split("\n") if line.strip()
+    )
+
+
+def _weight(text: str, by_assistant: bool) -> float:
+    """What people state is what they will ask about later."""
+    return (0.4 if by_assistant else 1.0) * (0.5 if text.endswith(("?", "？")) else 1.0)
 
 
 def extract(sentences: Sequence[Sentence], limit_chars: int) -> str:
