@@ -29,4 +29,4 @@ def _counts(step: Step) -> str:
 
 def _as_text(text: str) -> str:
     """A file's name must not become a link or an image."""
-    return re.sub(r"([\\`*_\[\]<>])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\*\[\]<>])", r"\\\1", " ".join(text.split()))

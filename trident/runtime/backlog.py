@@ -14,6 +14,7 @@ from trident.runtime.overdue import overdue_jobs
 from trident.signals import classify
 from trident.snapshots import create
 from trident.sources import ingest
+from trident.store.database import reading
 from trident.summaries import build
 
 
@@ -30,6 +31,13 @@ def _sources_changed(home: Home, paths: Sequence[str] | None = None, **_: Any) -
     return ingest.has_work(home, found) or notes.has_work(home, ingest.note_folders(home, found))
 
 
+def _messages_wait(home: Home) -> bool:
+    """Also while a failing model is given a rest, so that such a run says what is owed."""
+    with reading(home) as db:
+        owed = classify.backlog(db)[0]
+    return bool(owed) or classify.has_work(home)
+
+
 def _upkeep_is_missed(home: Home) -> bool:
     """Someone who only ever runs `trident sync` needs upkeep too."""
     return not worker_is_up(home) and any(job.name == "upkeep" for job in overdue_jobs(home))
@@ -38,7 +46,7 @@ def _upkeep_is_missed(home: Home) -> bool:
 _CHECKS: dict[str, Callable[..., bool]] = {
     "erasure": erase.has_work,
     "ingest": _sources_changed,
-    "classify": classify.has_work,
+    "classify": _messages_wait,
     "summarise": build.has_work,
     "render": render.has_work,
     "embed": update.has_work,

@@ -3,6 +3,7 @@
 A child reads a pipe from its parent. When the pipe closes, the child stops its own children, and then itself.
 """
 
+import atexit
 import gc
 import os
 import signal
@@ -102,6 +103,7 @@ def _main(target: str, *arguments: str) -> None:
     os.dup2(2, 1)
     threading.Thread(target=_end_with_parent, args=[lifeline], daemon=True).start()
     gc.set_threshold(50_000)  # imports make many lasting objects, and the default scans them again and again
+    atexit.register(gc.freeze)
 
     def reply(word: str, text: str) -> None:
         with suppress(BrokenPipeError):

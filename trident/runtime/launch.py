@@ -1,9 +1,11 @@
 """Runs a flow in this process, on the Prefect server that is up or on a temporary one."""
 
+import atexit
 import gc
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
+from importlib import import_module
 from typing import Any
 
 from trident.errors import TridentError
@@ -17,6 +19,8 @@ from trident.runtime.runs import FLOWS_LOCK, Run, failed, running, total
 from trident.stages import Report
 
 ANSWER_SECONDS = 10
+# A temporary server takes two seconds longer to start than Prefect takes to import. These fill the wait.
+NEEDED_LATER = dict.fromkeys(("sync", "backfill", "rebuild"), ("lancedb", "pandera.pyarrow", "onnxruntime"))
 QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}  # the command prints its own summary
 
 
@@ -29,6 +33,8 @@ def run_flow(home: Home, name: str, /, **parameters: Any) -> Report:
             server = None if endpoint else stack.enter_context(start_temporary_server(home))
             flow = deployment.load_flow()  # imports Prefect, while the server starts
             if server:
+                for library in NEEDED_LATER.get(name, ()):
+                    import_module(library)
                 endpoint = Endpoint(server.wait_until_ready(), login(home))
         assert endpoint
         with _connected(endpoint), running(Run(home, display)) as run:
@@ -87,6 +93,7 @@ def _isolated(home: Home) -> Iterator[None]:
     variables, thresholds = dict(os.environ), gc.get_threshold()
     _replace_environment(prefect_environment(home) | QUIET)
     gc.set_threshold(50_000)  # saves a fifth of the time that the imports take
+    atexit.register(gc.freeze)  # or the exit spends a third of a second collecting them
     try:
         with chdir(home.prefect):
             yield
