@@ -30,7 +30,7 @@ PASSAGES = pandera.DataFrameSchema(
         "speaker": _column(pa.string(), "Who said it, if known."),
         "text": _column(pa.string(), "The passage. An item's passages, joined, are its text."),
         "terms": _column(pa.string(), "The keywords of the speaker and the passage, stemmed and spaced."),
-        "traits": _column(None, "Whether it asks, tells a time, is personal, and holds names or numbers."),
+        "traits": _column(None, "Whether it asks, tells a time, and holds names or numbers."),
         "item": _column(None, "The item's other fields, as JSON."),
         "tokens": _column(None, "One bit for each dimension of each token's vector.", nullable=True),
         "vector": _column(None, "The passage's unit vector. Null where only keywords find it.", nullable=True),

@@ -70,9 +70,10 @@ class Difference:
         if not len(written):
             return
         if held.isdisjoint(zip(written["id"].to_pylist(), written["key"].to_pylist(), strict=True)):
-            table.add(written)
+            table.add(written, on_bad_vectors="null")
         else:
-            table.merge_insert(["id", "key"]).when_matched_update_all().when_not_matched_insert_all().execute(written)
+            upsert = table.merge_insert(["id", "key"]).when_matched_update_all().when_not_matched_insert_all()
+            upsert.execute(written, on_bad_vectors="null")
 
     def displaced(self, table: Table) -> list[str]:
         """Messages whose numbers are out of date, because an earlier turn has arrived."""

@@ -9,7 +9,7 @@ from trident.files import save_atomic
 from trident.home import Home
 
 LOCK = "index"
-FORMAT = 1  # raise it when rows, terms or passages change, and indexes are rebuilt
+FORMAT = 2  # raise it when rows, terms or passages change, and indexes are rebuilt
 
 
 @dataclass(frozen=True)

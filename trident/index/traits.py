@@ -5,7 +5,7 @@ import re
 
 from trident.dates import MONTHS, WEEKDAYS
 
-TRAITS = ("asks", "ends_asking", "tells_time", "personal", "names", "numbers")
+TRAITS = ("asks", "tells_time", "names", "numbers")
 
 _TIME = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|lately|since|years|months|weeks|20\d\d"
@@ -15,20 +15,15 @@ _TIME = re.compile(
     r"|[昨今明去来][天日年]|[上下先来][周週]|\d[月日号]",
     re.IGNORECASE,
 )
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b|[我私]", re.IGNORECASE)
-_SECOND_PERSON = re.compile(r"\b(?:you|your)\b|你", re.IGNORECASE)
 _NAME = re.compile(r"(?<=[a-z] )[\"']?[A-Z][a-z]")
 _NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b", re.IGNORECASE)
 
 
 def traits_of(text: str) -> list[float]:
-    """One value for each of TRAITS, between -1 and 1."""
-    mine, yours = len(_FIRST_PERSON.findall(text)), len(_SECOND_PERSON.findall(text))
+    """One value for each of TRAITS, between 0 and 1."""
     return [
         float("?" in text or "？" in text),
-        float(text.rstrip().endswith(("?", "？"))),
         float(bool(_TIME.search(text))),
-        (mine - yours) / (mine + yours + 1),
         min(math.log1p(len(_NAME.findall(text))) / 2, 1),
         float(bool(_NUMBER.search(text))),
     ]

@@ -31,7 +31,7 @@ def new_generation(home: Home, model: str, dimensions: int, batches: Iterable[pa
     state = IndexState(os.urandom(8).hex(), model, dimensions)
     table = connect(home.index / state.generation).create_table(NAME, schema=arrow_schema(dimensions))
     for batch in batches:
-        table.add(batch)
+        table.add(batch, on_bad_vectors="null")
     # Terms arrive already split and stemmed.
     terms = FTS(base_tokenizer="whitespace", max_token_length=None, num_workers=1, memory_limit=128, **_AS_GIVEN)
     indexes = {"terms": terms, "key": BTree(), "id": BTree(), "time": BTree(), "readers": LabelList()}

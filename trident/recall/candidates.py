@@ -53,7 +53,7 @@ def _fetch(corpus: Corpus, keys: Collection[int], with_vectors: bool) -> Pool | 
     return Pool(rows) if len(rows) else None
 
 
-def matching(table: Table, where: str, pattern: str, limit: int) -> Pool | None:
+def by_pattern(table: Table, where: str, pattern: str, limit: int) -> Pool | None:
     """The newest passages that match a regular expression. LanceDB's engine takes linear time on any pattern."""
     if len(pattern) > MAX_PATTERN_CHARS:
         raise TridentError(f"A regular expression may have {MAX_PATTERN_CHARS} characters. Shorten it.")

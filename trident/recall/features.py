@@ -9,8 +9,11 @@ from trident.recall.pool import SECONDS_PER_DAY, Array, Pool
 Features = dict[str, Array]
 
 RUN_UP = (-2, -1)
-PASSAGE_OF_TALK = (-6, -5, -4, -3, 1, 2, 3, 4)
+SURROUNDINGS = (-4, -3, 1, 2)
+CLOSE_ENOUGH = 0.6  # a near synonym earns as much as the word itself
+COSINE_OF_FULL_MATCH = 0.5  # stands in for the vector of a passage that has none
 TOLD_WITHIN_DAYS = 7
+ONE_OF_SEVERAL_SPEAKERS = 0.3
 
 
 def features_of(pool: Pool, intent: Intent, matches: Matches) -> Features:
@@ -18,78 +21,44 @@ def features_of(pool: Pool, intent: Intent, matches: Matches) -> Features:
 
 
 def _wording(pool: Pool, matches: Matches) -> Features:
-    weights, of = matches.weights, pool.item_of
-    words = matches.close @ weights
+    weights, item_of = matches.weights, pool.item_of
     own = pool.best_of_item(matches.close)
-    run_up = _best_among(pool, own, own, RUN_UP)
-    wide = _best_among(pool, own, run_up, PASSAGE_OF_TALK)
-    meaning = words * 0.5 if matches.cosine is None else np.where(np.isnan(matches.cosine), words * 0.5, matches.cosine)
-    item_words, item_meaning = pool.best_of_item(words), pool.best_of_item(meaning)
+    run_up = pool.best_among(own, RUN_UP)
+    covered = own @ weights
     asked = np.append(pool.best_of_item(pool.traits["asks"]), 0)[pool.turn(-1)]
-    exact = pool.best_of_item(matches.exact)
-    sitting_starts = np.flatnonzero(np.diff(pool.sitting_of, prepend=-1))
-    f = {
+    meaning = matches.close @ weights * COSINE_OF_FULL_MATCH
+    return {
         "keywords": matches.bm25,
-        "keywords_rel": matches.bm25 / (matches.bm25.max() + 1e-6),
-        "exact": matches.exact @ weights,
-        "words": words,
-        "words_sq": np.square(matches.close.clip(0)) @ weights,
-        "meaning": meaning,
-        "run_up": (run_up @ weights)[of],
-        "surroundings": (wide @ weights)[of],
-        "near": (_best_among(pool, own, run_up, (1, 2)) @ weights)[of],
-        "exact_near": (_best_among(pool, exact, exact, (-2, -1, 1, 2)) @ weights)[of],
-        "question_before": (asked * (item_words[pool.turn(-1)] - item_words).clip(0))[of],
-        "question_before2": (asked * (item_words[pool.turn(-1)] - 0.3))[of],
-        "sitting": (np.maximum.reduceat(own, sitting_starts) @ weights)[pool.sitting_of][of],
-        "sitting_best": np.maximum.reduceat(np.maximum(run_up @ weights, 0) + item_meaning, sitting_starts)[
-            pool.sitting_of
-        ][of],
+        "words": np.minimum(matches.close, CLOSE_ENOUGH) @ weights,
+        "meaning": meaning if matches.cosine is None else np.where(np.isnan(matches.cosine), meaning, matches.cosine),
+        "run_up": (run_up @ weights)[item_of],
+        "surroundings": (np.maximum(run_up, pool.best_among(own, SURROUNDINGS)) @ weights)[item_of],
+        "answers": (asked * (covered[pool.turn(-1)] - covered).clip(0))[item_of],
     }
-    for k in (-2, -1, 1, 2):
-        f[f"m{k}"] = np.where(pool.turn(k) >= 0, item_meaning[pool.turn(k)], item_meaning)[of]
-        f[f"w{k}"] = np.where(pool.turn(k) >= 0, item_words[pool.turn(k)], item_words)[of]
-    return f
-
-
-def _best_among(pool: Pool, own: Array, best: Array, offsets: tuple[int, ...]) -> Array:
-    padded = np.vstack([own, np.full(own.shape[1], -np.inf, dtype=own.dtype)])
-    for offset in offsets:
-        best = np.maximum(best, padded[pool.turn(offset)])
-    return best
 
 
 def _circumstances(pool: Pool, intent: Intent) -> Features:
-    on_date, after_date = np.zeros(pool.size), np.zeros(pool.size)
+    dated = np.zeros(pool.size)
     for start, end in intent.periods:
-        days_late = (pool.time - end.timestamp()) / SECONDS_PER_DAY
-        on_date = np.maximum(on_date, (pool.time >= start.timestamp()) & (days_late < 0))
-        after_date = np.maximum(after_date, (days_late >= 0) * np.exp(-days_late.clip(0) / TOLD_WITHIN_DAYS))
-    first_named = pool.speaker == intent.speakers[0] if intent.speakers else np.zeros(pool.size)
+        days_late = (pool.time - end.timestamp()).clip(0) / SECONDS_PER_DAY
+        dated = np.maximum(dated, (pool.time >= start.timestamp()) * np.exp(-days_late / TOLD_WITHIN_DAYS))
+    # A memory or a note that names no speaker may hold anybody's words.
+    written_down = pool.type != "message"
+    speaker = np.zeros(pool.size)
+    if intent.speakers:
+        speaker += (pool.speaker == intent.speakers[0]) | (written_down & (pool.speaker == ""))
     return {
-        "speaker": first_named * (1 if len(intent.speakers) == 1 else 0.3),
-        "role": pool.kind == intent.role,
-        "on_date": on_date,
-        "after_date": after_date * (1 - on_date),
+        "speaker": speaker * (1 if len(intent.speakers) == 1 else ONE_OF_SEVERAL_SPEAKERS),
+        "role": (pool.kind == intent.role) | (written_down & bool(intent.role)),
+        "date": dated,
         "tool_output": pool.kind == "tool",
     }
 
 
 def _traits(pool: Pool, intent: Intent) -> Features:
     traits = pool.traits
-    starts = np.flatnonzero(np.diff(pool.sitting_of, prepend=-1))
     return {
+        "answer_type": sum((traits[trait] for trait in intent.wants), np.zeros(pool.size)).clip(0, 1),
         "asks": traits["asks"],
-        "ends_asking": traits["ends_asking"],
-        "personal": traits["personal"],
-        "names": traits["names"],
-        "tells_time": traits["tells_time"],
-        "numbers": traits["numbers"],
-        "when": traits["tells_time"] * ("time" in intent.asks),
-        "who": traits["names"] * ("name" in intent.asks),
-        "howmany": traits["numbers"] * ("number" in intent.asks),
-        "length": np.log1p(pool.terms.lengths.clip(0, 60)) / 4,
-        "news": np.log1p(pool.new_terms.clip(0, 30)) / 4,
-        "news_share": pool.new_terms / (pool.terms.lengths + 2),
-        "opening": (pool.slot & 0xFFFFF) <= 4,
+        "news": pool.new_terms / (pool.terms.lengths + 2),
     }

@@ -1,13 +1,67 @@
-"""Says whether a passage is about the query at all. A ranking cannot: something always comes first."""
+"""Says whether anything found is about the query at all. A ranking cannot: something always comes first."""
 
 import numpy as np
 
-from trident.recall.features import Features
-from trident.recall.intent import Intent
-from trident.recall.matching import Matches
+from trident.index.terms import terms_of
+from trident.recall.evidence import Evidence
+from trident.recall.features import RUN_UP, Features
 from trident.recall.pool import Array
-from trident.recall.ranking import Profile
+from trident.recall.ranking import fitted
+
+JUDGED = 10  # the best passages, of which one must be on the topic
+LONG_QUERY_WORDS = 5
+WITHIN_OF_BEST = 0.24  # of a score
+
+# Talk that keeps a conversation going. It matches earlier talk of its kind exactly, and asks for nothing.
+_CHATTER = frozenset(
+    terms_of("""ok okay k kk yes yeah yep yup yea no nope nah sure fine right alright correct exactly agreed true
+    thanks thank thx ty cheers appreciate please sorry oops welcome worries problem many lot
+    hi hello hey bye goodbye morning afternoon evening night see later soon talk
+    good great nice cool neat perfect awesome amazing excellent wonderful brilliant lovely well job work stuff one
+    lol lmao haha hah ha hmm hm huh oh ah ugh wow funny interesting really maybe
+    go ahead continue proceed carry keep next try wait hold sec second moment brb stop now here still let
+    got get understood understand noted sounds looks makes sense fair enough never mind forget thing
+    好的 好 谢谢 嗯 行 可以 继续 收到 明白 你好 ありがとうございます はい 了解です お願いします""")
+)
 
 
-def relevant(intent: Intent, matches: Matches, features: Features, profile: Profile, min_similarity: float) -> Array:
-    return np.asarray((features["meaning"] > 0.4) | (features["exact"] > 0.5))
+def relevant(evidence: Evidence, scores: Array, eligible: Array, min_similarity: float) -> Array:
+    """The eligible passages near the best one, or none of them."""
+    if not eligible.any() or not has_content(evidence):
+        return np.zeros_like(eligible)
+    judged = best_passages(scores, eligible)
+    # Another model's similarities are on a scale of their own, which its user has to give.
+    weights = fitted()["tokens" if evidence.profile == "tokens" else "keywords"]["gate"]
+    signs = signs_of_topic(evidence)
+    on_topic = sum(weight * signs[name][judged] for name, weight in weights.items()) > 0
+    if evidence.profile == "vectors" and evidence.matches.cosine is not None:
+        on_topic |= evidence.matches.cosine[judged] >= min_similarity
+    return np.asarray(eligible & np.any(on_topic) & (scores >= scores[judged[0]] - WITHIN_OF_BEST))
+
+
+def has_content(evidence: Evidence) -> bool:
+    return not _CHATTER.issuperset(evidence.intent.keywords)
+
+
+def best_passages(scores: Array, eligible: Array) -> Array:
+    order = np.argsort(-scores, kind="stable")
+    return np.asarray(order[eligible[order]][:JUDGED])
+
+
+def signs_of_topic(evidence: Evidence) -> Features:
+    """Absolute measures, which mean the same whatever else is stored."""
+    pool, matches = evidence.pool, evidence.matches
+    shares = matches.rarity / max(matches.rarity.sum(), 1e-9)
+    exact = pool.best_among(pool.best_of_item(matches.exact), RUN_UP)[pool.item_of]
+    everywhere = np.ones(pool.size)
+    return {
+        "meaning": evidence.features["meaning"],
+        "words": matches.close @ shares,
+        "keywords": exact @ shares,
+        "name": (matches.exact * matches.is_name).max(axis=1, initial=0),
+        "speaker": everywhere * bool(evidence.intent.speakers),
+        "role": everywhere * bool(evidence.intent.role),
+        "date": evidence.features["date"] * bool(evidence.intent.role),  # "what did I do yesterday?"
+        "query_length": everywhere * np.log1p(min(np.count_nonzero(matches.rarity), LONG_QUERY_WORDS)),
+        "bias": everywhere,
+    }

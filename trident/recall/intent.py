@@ -16,15 +16,20 @@ from trident.recall.corpus import Statistics
 WHOLE_UP_TO_CHARS = 700
 EDGE_CHARS = 300
 MAX_PERIODS = 4
+LAST_LATIN_LETTER = "\u024f"
 
 _SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？\n]|$)", re.DOTALL)
-_ASKS = {
-    "time": r"^\W*when\b|\bwhen (?:did|do|does|is|was|were|will)\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)"
-    r"|什么时候|哪天|いつ",
-    "name": r"\b(?:where|which|who|names?|called|cit(?:y|ies)|countr(?:y|ies)|places?)\b",
-    "number": r"\bhow (?:many|much|old|often)\b",
+# The trait that an answer has, by the wording of its question.
+_WANTS = {
+    "tells_time": r"^\W*when\b|\bwhen (?:did|do|does|is|was|were|will)\b|\bhow long\b"
+    r"|\b(?:what|which) (?:year|month|day|date)|什么时候|哪天|いつ",
+    "names": r"\b(?:where|which|who|names?|called|cit(?:y|ies)|countr(?:y|ies)|places?)\b",
+    "numbers": r"\bhow (?:many|much|old|often)\b",
 }
-_ROLES = {"user": r"\b(?:i|my|me)\b|[我私]", "assistant": r"\b(?:did|have|had) you\b|\byou \w+ed\b|\byour?\b"}
+_ROLES = {
+    "user": r"\b(?:i|my|me)\b|[我私]",
+    "assistant": r"\b(?:did|have|had|were|are) you\b|\byou (?:\w+ed|said|told|wrote|gave)\b|\byours?\b",
+}
 
 
 class Word(NamedTuple):
@@ -32,6 +37,7 @@ class Word(NamedTuple):
     end: int
     terms: tuple[str, ...]
     literal: bool  # an identifier, a number, or a script that the local model does not know
+    is_name: bool
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Intent:
     speakers: list[str]  # in the order in which they are named
     role: str  # whose words it asks for, by "I" or "you"
     periods: list[tuple[datetime, datetime]]
-    asks: set[str]
+    wants: list[str]  # traits
 
 
 def focus(prompt: str) -> str:
@@ -68,9 +74,8 @@ def read_intent(text: str, statistics: Statistics, now: datetime, zone: tzinfo) 
     text = _without_names(text, [speaker for _, speaker in named])
     spans = find_dates(text, now, zone)
     words = [
-        Word(start, end, () if any(span.start <= start < span.end for span in spans) else terms, literal)
+        _word(text, start, end, () if any(span.start <= start < span.end for span in spans) else terms)
         for start, end, terms in words_of(text)
-        for literal in [not (text[start:end].isalpha() and ord(text[start]) < 0x250)]
     ]
     roles = [] if named else [role for role, pattern in _ROLES.items() if re.search(pattern, text, re.IGNORECASE)]
     return Intent(
@@ -80,8 +85,16 @@ def read_intent(text: str, statistics: Statistics, now: datetime, zone: tzinfo) 
         speakers=[speaker for _, speaker in sorted(named)],
         role=roles[0] if len(roles) == 1 else "",
         periods=_periods(text, spans[:MAX_PERIODS], statistics.newest, zone),
-        asks={name for name, pattern in _ASKS.items() if re.search(pattern, text, re.IGNORECASE)},
+        wants=[trait for trait, pattern in _WANTS.items() if re.search(pattern, text, re.IGNORECASE)],
     )
+
+
+def _word(text: str, start: int, end: int, terms: tuple[str, ...]) -> Word:
+    word = re.sub(r"['’]\w+$", "", text[start:end])
+    capitalised = word[0].isupper() and text[:start].rstrip()[-1:] not in ("", *".!?")
+    identifier = len(word) > 3 and not word.replace("-", "").isalpha()
+    literal = identifier or word.isdigit() or word[0] > LAST_LATIN_LETTER
+    return Word(start, end, terms, literal, capitalised or identifier)
 
 
 def _name_pattern(speaker: str) -> re.Pattern[str]:

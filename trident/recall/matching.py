@@ -12,7 +12,7 @@ from trident.recall.pool import Array, Pool
 BM25_K1 = 1.2
 BM25_B = 0.4
 MAX_WORDS = 24
-STOP_WORD_WEIGHT = 0.25
+STOP_WORD_WEIGHT = 0.8
 # The agreement of two tokens' bits, where they are unrelated and where they are the same word.
 UNRELATED, SAME_WORD = 0.2, 0.8
 
@@ -21,6 +21,7 @@ UNRELATED, SAME_WORD = 0.2, 0.8
 class Matches:
     weights: Floats  # by word; they sum to 1
     rarity: Floats  # by word
+    is_name: Array  # by word: a proper name or an identifier
     exact: Floats  # by passage and word, 0 to 1
     close: Floats  # the same, with credit for words of like meaning
     bm25: Floats  # by passage, as a share of what the query could reach
@@ -48,6 +49,7 @@ def match(pool: Pool, statistics: Statistics, intent: Intent, encoding: Encoding
     return Matches(
         weights=weights / max(weights.sum(), 1e-9),
         rarity=word_rarities,
+        is_name=np.array([word.is_name for word in words], dtype=bool),
         exact=exact,
         close=_close(pool, words, exact, encoding) if encoding else exact,
         bm25=saturated @ rarity / max(rarity.sum(), 1e-9),

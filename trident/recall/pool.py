@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from trident.index.embedder import DIMENSIONS, Floats
 from trident.index.rows import matrix_of
-from trident.index.slots import TURN_BITS
 from trident.index.traits import TRAITS
 
 Array = NDArray[Any]
@@ -33,7 +32,11 @@ class Terms:
         self.lengths: Array = lists.value_lengths().to_numpy()
         self.codes = {term: code for code, term in enumerate(coded.dictionary.to_pylist())}
         self._flat: Array = coded.indices.to_numpy()
+        self._ends = np.cumsum(self.lengths)
         self._row_of = np.repeat(np.arange(self.rows), self.lengths)
+
+    def of_row(self, row: int) -> set[int]:
+        return set(self._flat[self._ends[row] - self.lengths[row] : self._ends[row]].tolist())
 
     def counts(self, terms: Sequence[str]) -> Floats:
         """How often each row holds each term."""
@@ -93,6 +96,12 @@ class Pool:
             return values
         return np.maximum.reduceat(values, self.item_starts)
 
+    def best_among(self, by_item: Array, offsets: Sequence[int]) -> Array:
+        """For each item and column, the highest value of the item and of the turns at those offsets."""
+        own = np.arange(len(by_item))
+        turns = [np.where(self.turn(offset) >= 0, self.turn(offset), own) for offset in offsets]
+        return np.asarray(by_item[np.array([own, *turns])].max(axis=0))
+
     @cached_property
     def memories(self) -> dict[int, dict[str, Any]]:
         """The fields of the rows that are memories."""
@@ -113,13 +122,6 @@ class Pool:
         blobs = [blob or b"" for blob in self.rows["tokens"].to_pylist()]
         bits = np.frombuffer(b"".join(blobs), dtype=np.uint64).reshape(-1, WORDS_PER_TOKEN)
         return np.ascontiguousarray(bits.T), np.array([len(blob) for blob in blobs]) // (8 * WORDS_PER_TOKEN)
-
-    @cached_property
-    def sitting_of(self) -> Array:
-        """Numbers each item's conversation and day. Items of one sitting are adjacent."""
-        threads = self.item_slots >> TURN_BITS
-        pauses = np.diff(self.time[self.item_starts]) > SECONDS_PER_DAY / 4
-        return np.concatenate([[0], np.cumsum((np.diff(threads) != 0) | pauses)])
 
     @cached_property
     def new_terms(self) -> Array:
