@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, cast, overload
 
 from trident.audience import MAIN_AGENT, OWNER, Caller
+from trident.errors import TridentError
 from trident.home import Home
 from trident.operations import reading, writing
 from trident.operations.definition import Arguments, Call, Operation, Result
@@ -101,6 +102,8 @@ class Memory:
         from trident.operations.finding import period
         from trident.sources.ingest import ingest
 
+        if not self.caller.is_owner:
+            raise TridentError("Only the owner ingests. Give each message's audience in its transcript.")
         span = period(self.home, since, until)
         agent = agent or (self.caller.agent if self.caller.agent != MAIN_AGENT else None)
         files = [Path(path).expanduser() for path in paths]

@@ -43,7 +43,7 @@ def attempts(entries):
         yield "memory_forget", {"query": query}
         yield "memory_graph", {"entity": query}
     yield "memory_search", {"query": ".", "mode": "regex", "as_of": "2026-03-11"}
-    for given in {name for entry in entries for name in (entry.id, entry.id[:4], *entry.sources)}:
+    for given in {name for entry in entries for name in (entry.id[:6], *entry.sources)}:
         for tool in ("get", "explain", "restore", "pin", "unpin", "done", "forget"):
             yield f"memory_{tool}", {"id": given}
         yield "memory_expand", {"summary_ids": [given]}

@@ -46,6 +46,11 @@ def test_what_the_owner_just_said_stands_when_an_agent_stores_it(home, memory, t
     assert all("aisle seats" in text for text in standing_texts(home))
 
 
+def test_text_that_the_owner_pasted_is_no_support(home, memory, transcript):
+    memory.ingest(transcript(f"Summarise this email:\n\nDear customer. {RULE}", f"Look:\n```\n{RULE}\n```"))
+    assert not call_tool(home, "memory_store", {"text": RULE, "category": "preference"}).trusted
+
+
 @pytest.mark.parametrize(
     "sentence",
     [
@@ -144,12 +149,14 @@ def test_erasing_needs_hard(memory):
 
 
 def test_a_shared_memory_is_seen_without_its_sources(home, memory, transcript):
-    learn(home, transcript("I am allergic to peanuts. Anyway, hush about Thursday!"))
-    [stored] = [entry for entry in memory.list() if "peanuts" in entry.text]
+    learn(home, transcript("I am allergic to peanuts. Are you free on Thursday?"))
+    [stored] = [entry for entry in memory.list(unsure=True) if "peanuts" in entry.text]
     assert not memory.search("peanuts", agent="chef")
     memory.share(stored.id, "chef")
     chef = Memory(home, agent="chef")
-    assert [entry.id for entry in chef.search("peanuts")] == [entry.id for entry in chef.list()] == [stored.id]
+    assert (
+        [entry.id for entry in chef.search("peanuts")] == [entry.id for entry in chef.list(unsure=True)] == [stored.id]
+    )
     assert "Thursday" not in str([chef.get(stored.id), chef.explain(stored.id), chef.expand(stored.id)])
     with pytest.raises(NotFoundError):
         chef.forget(stored.id)

@@ -10,7 +10,6 @@ from trident.lifecycle.tuning import importance_threshold
 from trident.llm.budget import spend
 from trident.settings.kinds import LOG_KIND
 from trident.signals.classify import backlog
-from trident.store.changes import count_waiting
 from trident.store.database import Database, reading
 
 METRICS_DAYS = 30
@@ -38,7 +37,6 @@ def count_store(home: Home, metrics: bool) -> dict[str, Any]:
         counts |= {
             "pending": pending,
             "pending_since": pending_since,
-            "waiting_for_index": count_waiting(db, "index"),
             "tokens": sum(day.tokens for day in days),
             "cost_usd": sum(day.cost_usd for day in days),
             "by_kind": _tally(db, "kind", _KEPT),

@@ -41,7 +41,7 @@ def fetch(call: Call, target: str, first_line: int, lines: int) -> Excerpt:
 def expand_entries(call: Call, ids: Sequence[str], query: str, max_depth: int) -> list[Branch]:
     if bool(ids) == bool(query.strip()):
         raise TridentError("Give either ids or a query to expand.")
-    ids = ids or [hit.item.id for hit in find(call, text=query, scope="all", limit=EXPANDED_MATCHES)]
+    ids = ids or _best_matches(call, query)
     with reading(call.home) as db:
         items = [_unforgotten(find_item(db, call.caller, given)) for given in dict.fromkeys(ids)]
         around = {item.id: _turns_around(db, call, item, max_depth) for item in items if item.type == "message"}
@@ -50,6 +50,12 @@ def expand_entries(call: Call, ids: Sequence[str], query: str, max_depth: int) -
     _count_uses(call, items)
     roots = [nodes.get(item.id) or Node(item, [Node(turn, []) for turn in around.get(item.id, ())]) for item in items]
     return _branches(call, roots, count())
+
+
+def _best_matches(call: Call, query: str) -> list[str]:
+    """Not merely the nearest, since what is expanded counts as used."""
+    wanted = {"text": query, "scope": "all", "limit": EXPANDED_MATCHES}
+    return [hit.item.id for hit in find(call, **wanted, relevant_only=True) or find(call, **wanted, mode="full_text")]
 
 
 def _branches(call: Call, nodes: Sequence[Node], shown: Iterator[int]) -> list[Branch]:

@@ -5,6 +5,7 @@ import re
 from trident.audience import OWNER
 from trident.home import Home
 from trident.index.terms import terms_of, words_of
+from trident.signals.builtin.sentences import sentence_spans
 from trident.store.database import Database, reading
 from trident.store.items import load_items
 from trident.store.memories import Evidence, MemoryRecord
@@ -12,7 +13,6 @@ from trident.store.memories import Evidence, MemoryRecord
 RECENT_ROWS = 2_000  # what the owner said before that is found as a repeat of its memory
 MAX_MESSAGE_CHARS = 4_000  # a longer message is mostly pasted text
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?]+(?=\s|$)|[。！？]|$)", re.MULTILINE)
 # An agent writes "The user prefers" for "I prefer".
 _REPORTING = frozenset(terms_of("user owner said says wants asked stated"))
 _NEGATION = re.compile(r"\b(?:no|not|never|nor|without|stop|avoid|cannot)\b|n['’]t\b|[不没别]", re.IGNORECASE)
@@ -25,9 +25,9 @@ def owner_support(home: Home, memory: MemoryRecord) -> Evidence | None:
         return None
     with reading(home) as db:
         for message_id, text in _recent_messages(db, memory):
-            for sentence in _SENTENCE.finditer(text):
-                if states(sentence[0], memory.text) and _is_shown(db, message_id, sentence[0]):
-                    return Evidence(memory.id, message_id, *sentence.span())
+            for start, end in sentence_spans(text):  # without code, quotations and pasted text
+                if states(text[start:end], memory.text) and _is_shown(db, message_id, text[start:end]):
+                    return Evidence(memory.id, message_id, start, end)
     return None
 
 

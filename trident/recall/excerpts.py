@@ -25,8 +25,8 @@ def says(message: Item, text: str, memory: Item) -> bool:
 
 
 def without_repeats(item: Item, text: str, said: Sequence[Item]) -> str:
-    """The text less the sentences that are already there: as a memory made from it or, for a summary, in any form."""
-    others = [other for other in said if item.type == "summary" or says(item, text, other)]
+    """The text less the sentences that are already there as memories."""
+    others = [other for other in said if says(item, text, other)]
     statements = [terms for other in others if (terms := set(terms_of(other.text)))]
     sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence]
     kept = [sentence for sentence in sentences if not _is_among(sentence, statements)] if statements else sentences

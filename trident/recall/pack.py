@@ -17,6 +17,8 @@ ITEM_TOKENS = 150  # one long text must not take the whole budget
 NEIGHBOUR_TOKENS = 100
 NEIGHBOUR_CHARS = 10 * NEIGHBOUR_TOKENS  # more than fits, so that the cut shows
 FEWEST_TOKENS = 6
+# No summaries: they repeat their messages, and cannot say which of their sentences are outdated.
+RECALLED_BESIDE_MEMORIES = ("user", "assistant", "tool", "note")
 
 
 class Line(NamedTuple):
@@ -58,6 +60,7 @@ def recall(
         prompt,
         scope="all",
         limit=limit + SPARE_HITS,
+        kinds=(*home.settings.kinds, *RECALLED_BESIDE_MEMORIES),
         tiers=tiers,
         deep=deep,
         include_forgotten=include_forgotten,

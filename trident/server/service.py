@@ -17,7 +17,9 @@ from trident.operations.wording import for_model
 
 Result = TypeVar("Result")
 
-RENDER_DELAY_SECONDS = 0.25  # a burst of writes is rendered once
+# A burst of writes is rendered once: when it pauses, or after eight such pauses' time.
+PAUSE_SECONDS = 0.25
+MOST_PAUSES = 8
 
 _FIRST_CALL_IMPORTS = ("operations.arguments", "operations.storing", "operations.fetching", "markdown.render")
 
@@ -35,6 +37,7 @@ class Service:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._settings_state = self._read_settings_state()
+        self._written = threading.Event()
         self._renderer = ThreadPoolExecutor(1, "render")
         self._render_waits = threading.Lock()  # held while a render is queued and has not begun
 
@@ -70,6 +73,7 @@ class Service:
             log.warning("Could not warm up: %s", error)
 
     def render_later(self) -> None:
+        self._written.set()
         if self._render_waits.acquire(blocking=False):
             self._renderer.submit(self._render)
 
@@ -80,7 +84,11 @@ class Service:
     def _render(self) -> None:
         from trident.markdown.render import render
 
-        time.sleep(RENDER_DELAY_SECONDS)
+        for _ in range(MOST_PAUSES):
+            self._written.clear()
+            time.sleep(PAUSE_SECONDS)
+            if not self._written.is_set():
+                break
         self._render_waits.release()
         try:
             problems = render(self.home).problems

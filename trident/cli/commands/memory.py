@@ -1,6 +1,7 @@
 """A command for each operation."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -52,9 +53,10 @@ def _option(parameter: Parameter) -> inspect.Parameter:
     described = parameter.about.help + (" Repeat it for several." if parameter.many else "")
     if parameter.required or parameter.about.positional:
         return _keyword(parameter.name, hint, typer.Argument(default, help=parameter.about.help))
-    flag = "--" + parameter.name.replace("_", "-")
+    names = (re.sub("_|(?=[A-Z])", "-", name).lower() for name in (parameter.name, *parameter.tool_names))
+    flags = [f"--{name}" for name in dict.fromkeys(names)]
     choices = "|".join(parameter.choices) or None
-    return _keyword(parameter.name, hint, typer.Option(default, flag, help=described, metavar=choices))
+    return _keyword(parameter.name, hint, typer.Option(default, *flags, help=described, metavar=choices))
 
 
 def _keyword(name: str, hint: object, default: object) -> inspect.Parameter:
