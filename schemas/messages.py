@@ -49,3 +49,6 @@ MESSAGES = pa.DataFrameSchema(
     },
     name="messages",
 )
+# A column costs pandera 3 ms, which live capture pays on every turn. So a batch is checked for what
+# building it with ARROW_SCHEMA, and the table's NOT NULL, do not already guarantee.
+VALUES = pa.DataFrameSchema({name: pa.Column(checks=check) for name, check in _CHECKS.items()}, name="messages")

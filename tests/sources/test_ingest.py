@@ -176,3 +176,10 @@ def test_imported_messages_are_stored_once_and_noise_is_not_announced(home):
     assert [store_messages(home, messages).counts["new_messages"] for _ in range(2)] == [3, 0]
     with reading(home) as db:
         assert count_waiting(db, "index") == 2
+
+
+def test_a_file_that_drops_its_oldest_lines_loses_no_repeat(home, tmp_path):
+    lines = turns("ok", "ok", "ok", "ok", times=None)
+    for kept in (lines[:3], lines[1:]):
+        ingest(home, [write_lines(tmp_path / "chat.jsonl", kept)])
+    assert sorted(stored(home, "source_id")) == ["m0", "m1", "m2", "m3"]

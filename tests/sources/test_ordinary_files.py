@@ -53,6 +53,7 @@ def test_half_an_emoji_does_not_cost_the_message(home, transcript):
     ("line", "cause"),
     [
         ("Chat with Ana", "not valid JSON"),
+        ("\r".join(LINES), "one object on each line"),
         ('{"role": "user", "text": "x", "time": "01/02/2026"}', "could be the month"),
         ('{"role": "user", "text": "x", "audience": "everyone"}', "audience"),
         ('{"role": "user", "text": "x", "deep": ' + "[" * 300 + "]" * 300 + "}", "nested"),

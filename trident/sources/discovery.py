@@ -23,7 +23,7 @@ _TRANSCRIPT = re.compile(r"\.(?:jsonl|ndjson|json|zip)$|\.jsonl(?:\.(?:reset|del
 _COMPANION = re.compile(r"\.trajectory(?:-path)?\.|\.checkpoint\..*jsonl|^sessions\.json$|^\._")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
 _AGENT_FOLDERS = ("agent", "sessions", "session-sqlite-import-archive")
-_WORKSPACE_MARKS = ("memory.md", "session-state.md", "heartbeat.md", ".learnings")
+_WORKSPACE_MARKS = ("memory.md", "session-state.md", "heartbeat.md", "soul.md", ".learnings")
 
 
 @dataclass
@@ -145,6 +145,8 @@ def _transcripts_in(
     agent = _agent_of(file.parent) or chosen_agent or MAIN_AGENT
     if not file.is_file():
         raise UnreadableError("It is not a regular file. Save its text to one, and sync that.")
+    if file.suffix.lower() == ".md":
+        raise UnreadableError("Notes are read from a workspace. Name the folder that holds MEMORY.md or memory/.")
     if file.suffix.lower() in (".sqlite", ".db"):
         return stored_transcripts(file, agent)
     if file.parent not in indexes:
@@ -165,7 +167,7 @@ def _session_index(path: Path, agent: str) -> dict[str, Session]:
         entries = json.loads(path.read_bytes())
     except (ValueError, RecursionError):
         raise UnreadableError(f"{printable(path)}, which says whose sessions these are, is not valid JSON.") from None
-    index = {}
+    index: dict[str, Session] = {}
     for key, entry in sorted(entries.items(), reverse=True) if isinstance(entries, dict) else ():
         if isinstance(entry, dict) and (session_id := str(entry.get("sessionId") or "")):
             channel = str(entry.get("lastChannel") or entry.get("channel") or "")

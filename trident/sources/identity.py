@@ -28,7 +28,7 @@ class Numbering:
 
     def __init__(self, state: Row, file_time: datetime, *, is_rewritten: bool = False) -> None:
         self.is_rewritten = is_rewritten
-        self.retold: dict[str, bool] = {}  # by conversation: whether this read tells it again from the start
+        self.retold: dict[str, bool] = {}  # by conversation: whether this read tells it again under new ids
         self._state = state
         self._file_time = file_time
         self._is_resumed = bool(state)

@@ -77,7 +77,7 @@ def store_messages(home: Home, messages: Iterable[Message]) -> Report:
 
 def note_folders(home: Home, paths: Sequence[Path] = ()) -> dict[str, list[Path]]:
     """The workspaces among the paths, and those of the agents in a state folder."""
-    folders = defaultdict(list)
+    folders: defaultdict[str, list[Path]] = defaultdict(list)
     for path in chosen_paths(home, paths):
         found = Found(path)
         for _ in walk(home, found):

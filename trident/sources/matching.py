@@ -23,7 +23,7 @@ def stored_ids(db: Database, candidates: Sequence[Candidate]) -> set[str]:
 
 
 def unstored(db: Database, candidates: Sequence[Candidate], known: set[str]) -> list[Candidate]:
-    _judge_retellings(db, candidates)
+    _judge_retellings(db, candidates, known)
     twins = _count_twins(db, [candidate for candidate in candidates if candidate.row["id"] not in known])
     new: dict[str, Candidate] = {}
     claimed: Counter[Words] = Counter()  # by later messages, through their ids
@@ -40,11 +40,9 @@ def unstored(db: Database, candidates: Sequence[Candidate], known: set[str]) -> 
 def _pairing(candidate: Candidate) -> tuple[Words, int | None]:
     row = candidate.row
     words = row["conversation"], row["audience"], row["fingerprint"]
-    if candidate.has_time and not candidate.read.retold.get(row["conversation"]):
-        return (*words, row["time"]), candidate.at_this_time
-    trusts_id = candidate.has_id and not candidate.read.retold.get(row["conversation"])
-    is_paired = not trusts_id or candidate.read.is_rewritten
-    return (*words, None), candidate.in_this_read if is_paired else None
+    if candidate.read.retold.get(row["conversation"]) or not (candidate.has_time or candidate.has_id):
+        return (*words, None), candidate.in_this_read
+    return (*words, row["time"]), candidate.at_this_time if candidate.has_time else None
 
 
 def _count_twins(db: Database, candidates: Sequence[Candidate]) -> Counter[Words]:
@@ -68,7 +66,7 @@ def _count_twins(db: Database, candidates: Sequence[Candidate]) -> Counter[Words
     return twins
 
 
-def _judge_retellings(db: Database, candidates: Sequence[Candidate]) -> None:
+def _judge_retellings(db: Database, candidates: Sequence[Candidate], known: set[str]) -> None:
     openings = defaultdict(list)
     for candidate in candidates:
         if candidate.in_this_read is not None and candidate.row["conversation"] not in candidate.read.retold:
@@ -84,8 +82,15 @@ def _judge_retellings(db: Database, candidates: Sequence[Candidate]) -> None:
     )
     stored = {row["conversation"]: row["opening"] for row in rows}
     for conversation, opening in openings.items():
-        read = opening[0].read
-        told = zip(stored.get(conversation, ()), opening, strict=False)
-        same = [fingerprint == candidate.row["fingerprint"] for fingerprint, candidate in told]
-        enough = len(same) >= (2 if read.is_rewritten else MIN_RETOLD)
-        read.retold[conversation] = enough and all(same)
+        before = stored.get(conversation, [])
+        opening[0].read.retold[conversation] = _is_retold(opening, before, known)
+
+
+def _is_retold(opening: Sequence[Candidate], stored: Sequence[int], known: set[str]) -> bool:
+    first = opening[0]
+    if any(candidate.row["id"] in known for candidate in opening):
+        return False  # its ids survived, so they can be trusted
+    if first.read.is_rewritten and not first.has_time:
+        return True
+    same = [candidate.row["fingerprint"] == words for candidate, words in zip(opening, stored, strict=False)]
+    return all(same) and len(same) >= (2 if first.read.is_rewritten else MIN_RETOLD)

@@ -18,6 +18,8 @@ MAX_NESTING = 200
 KEPT_OF_OVERSIZED = 65536
 
 _NOT_UTF8 = "The text is not in UTF-8. Save the file as UTF-8."
+_NOT_JSON = "The line is not valid JSON."
+_RUNS_ON = "More follows the JSON value. Put one object on each line, with no comma, and end lines with LF or CRLF."
 _TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep."
 _TOO_LARGE = f"The record is larger than the limit of {MAX_RECORD_BYTES // MIB} MiB."
 _BETWEEN_ELEMENTS = re.compile(r"[\s,\[\]]*")
@@ -46,8 +48,8 @@ def parse_record(line: int, raw: bytes | str, resume_at: tuple[int, int] | None 
         fault = _NOT_UTF8
     except RecursionError:
         fault = _TOO_DEEP
-    except ValueError:
-        fault = "The line is not valid JSON."
+    except ValueError as error:
+        fault = _RUNS_ON if str(error).startswith("Extra data") else _NOT_JSON
     return Record(line, raw, None, fault, resume_at)
 
 
@@ -61,10 +63,16 @@ def json_lines(stream: IO[bytes], offset: int = 0, line: int = 1, *, growing: bo
             ended = rest.endswith(b"\n")
         if raw.strip(b" \t\r\n\xef\xbb\xbf"):
             record = parse_record(line, raw, (offset, line + ended))
-            if record.fault and growing and not ended and raw.lstrip().startswith(b"{") and record.fault != _TOO_LARGE:
+            if growing and not ended and _is_cut_short(raw, record.fault):
                 return
             yield record
         line += ended
+
+
+def _is_cut_short(raw: bytes, fault: str) -> bool:
+    if fault == _NOT_UTF8:  # the cut may fall inside the last character
+        return "\ufffd" not in raw.decode(errors="replace")[:-1]
+    return fault == _NOT_JSON and b"{" in raw[:16]
 
 
 def json_elements(stream: IO[bytes]) -> Iterator[Record]:

@@ -72,7 +72,7 @@ class TranscriptFile(Transcript):
 
     def continues(self, place: Place) -> bool:
         # A file that changed without growing was edited somewhere.
-        return self.path.stat().st_size > place["offset"] and self._seam(place["offset"]) == place["seam"]
+        return bool(self.path.stat().st_size > place["offset"] and self._seam(place["offset"]) == place["seam"])
 
     def records(self, place: Place) -> Iterator[Record]:
         suffix = self.path.suffix.lower()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
-from trident.audience import OWNER
+from trident.audience import NOBODY, OWNER
 from trident.erasure.tombstones import Tombstones, load_tombstones
 from trident.home import Home
 from trident.ids import make_id
@@ -22,6 +22,8 @@ from trident.store.database import Database, Row, transaction
 BATCH_MESSAGES = 5000
 BATCH_CHARACTERS = 8_000_000
 MAX_REPORTED_LINES = 10
+
+_UNKNOWN_SENDER = "Some turns name no sender. You can search them, but they do not count as your words."
 
 
 class Writer:
@@ -77,7 +79,7 @@ class Writer:
         self._empty()
 
     def _store_messages(self, db: Database) -> int:
-        from trident.schemas.messages import ARROW_SCHEMA, MESSAGES
+        from trident.schemas.messages import ARROW_SCHEMA, VALUES
 
         candidates = self._candidates
         # Loaded under the lock, so that an erasure cannot come between the check and the write.
@@ -86,9 +88,11 @@ class Writer:
         known = stored_ids(db, candidates)
         _credit_owner(db, [each.row for each in candidates if each.row["id"] in known])
         rows = [candidate.row for candidate in unstored(db, candidates, known)]
+        if any(row["audience"] == NOBODY and row["role"] == "user" for row in rows):
+            self.report.add(Report(notices=[_UNKNOWN_SENDER]))
         if rows:
             _place(db, rows)
-            db.insert("messages", MESSAGES.validate(pa.Table.from_pylist(rows, ARROW_SCHEMA)))
+            db.insert("messages", VALUES.validate(pa.Table.from_pylist(rows, ARROW_SCHEMA)))
             announce(db, "message", [row["id"] for row in rows if row["text"]])
         return len(rows)
 
