@@ -20,7 +20,7 @@ from trident.home import Home
 from trident.sources.ingest import ingest
 
 SAMPLE = Path(__file__).parents[1] / "data/sample/history.jsonl"
-SESSION_MESSAGES = 250
+SESSION_MESSAGES = 200
 TURNS = 15
 TABLES = """
     PRAGMA journal_mode = WAL;
@@ -50,9 +50,9 @@ def append(store: sqlite3.Connection, numbers: range) -> None:
     store.commit()
 
 
-def seconds_to_ingest(home: Home, database: Path, expected: int) -> float:
+def seconds_to_ingest(home: Home, database: Path, expected: int, session_key: str | None = None) -> float:
     start = time.process_time()
-    added = ingest(home, [database]).counts["new_messages"]
+    added = ingest(home, [database], session_key=session_key).counts["new_messages"]
     if added != expected:
         raise SystemExit(f"Stored {added} messages in place of {expected}.")
     return time.process_time() - start
@@ -64,14 +64,17 @@ def measure(size: int, scratch: Path) -> dict[str, int]:
         store.executescript(TABLES)
         append(store, range(size))
         whole = seconds_to_ingest(home, database, size)
-        turns = []
-        for start in range(size, size + 20 * TURNS, 20):
+        syncs, captures = [], []
+        for start in range(size, size + 40 * TURNS, 40):
             append(store, range(start, start + 20))
-            turns.append(seconds_to_ingest(home, database, 20))
+            syncs.append(seconds_to_ingest(home, database, 20))
+            append(store, range(start + 20, start + 40))
+            captures.append(seconds_to_ingest(home, database, 20, f"agent:main:{(start + 20) // SESSION_MESSAGES}"))
     return {
         "messages": size,
         "messages_per_second": round(size / whole),
-        "twenty_more_ms": round(1000 * median(turns)),
+        "twenty_more_ms": round(1000 * median(syncs)),
+        "twenty_captured_ms": round(1000 * median(captures)),
         "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
     }
 

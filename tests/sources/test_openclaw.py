@@ -211,3 +211,12 @@ def test_workspaces_follow_openclaws_configuration(home, state, tmp_path):
     expected = {"main": state.path / "workspace", "ops": tmp_path, "art": state.path / "workspace-art"}
     assert agent_workspaces(state.path) == expected
     assert note_folders(home) == {"ops": [tmp_path]}
+
+
+def test_live_capture_reads_its_own_session_and_leaves_the_rest_to_a_sync(home, state):
+    state.add_session("s", MAIN, events("mine"))
+    state.add_session("t", "agent:main:other", events("other", first=1))
+    assert ingest(home, [state.path], session_key=MAIN).problems == []
+    assert stored(home) == ["mine"]
+    ingest(home)
+    assert stored(home) == ["mine", "other"]

@@ -15,8 +15,9 @@ class Cursor(NamedTuple):
     messages: int
 
 
-def load_cursors(db: Database) -> dict[str, Cursor]:
-    rows = db.connection.execute(f"SELECT {', '.join(Cursor._fields)} FROM cursors").fetchall()
+def load_cursors(db: Database, only_key: str | None = None) -> dict[str, Cursor]:
+    query = f"SELECT {', '.join(Cursor._fields)} FROM cursors WHERE session_key = coalesce(?, session_key)"
+    rows = db.connection.execute(query, [only_key]).fetchall()
     return {row[0]: Cursor(*row) for row in rows}
 
 
@@ -33,4 +34,4 @@ def save_cursors(db: Database, rows: Collection[dict[str, Any]]) -> None:
     if rows:
         sources = [row["source"] for row in rows]
         db.execute("DELETE FROM cursors WHERE source IN (SELECT unnest(?::VARCHAR[]))", [sources])
-        db.insert("cursors", list(rows))
+        db.insert("cursors", [row | {"ingested_at": db.home.now()} for row in rows])

@@ -50,12 +50,13 @@ def chosen_paths(home: Home, paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(chosen))
 
 
-def discover(home: Home, path: Path, agent: str | None = None) -> Found:
-    found = Found(path)
+def discover(home: Home, path: Path, agent: str | None = None, only_key: str | None = None) -> Found:
+    found = Found(path, has_excluded=bool(only_key))
     indexes: dict[Path, dict[str, Session]] = {}
     for file in walk(home, found):
         try:
-            found.transcripts += _transcripts_in(file, agent, indexes, is_named=file == path)
+            listed = _transcripts_in(file, agent, indexes, only_key, is_named=file == path)
+            found.transcripts += [each for each in listed if only_key in (None, each.session.key)]
         except FileNotFoundError:
             continue  # archived since it was listed, so it comes under its new name
         except READ_ERRORS as error:
@@ -104,6 +105,8 @@ def _is_transcript(name: str) -> bool:
 
 
 def is_excluded(home: Home, *names: str) -> bool:
+    if not home.settings.sources.exclude:
+        return False
     patterns = [os.path.expanduser(pattern).rstrip("/") for pattern in home.settings.sources.exclude]  # noqa: PTH111
     return any(fnmatchcase(name, pattern) for pattern in patterns for name in names if name)
 
@@ -140,7 +143,12 @@ def _agent_of(folder: Path) -> str | None:
 
 
 def _transcripts_in(
-    file: Path, chosen_agent: str | None, indexes: dict[Path, dict[str, Session]], *, is_named: bool
+    file: Path,
+    chosen_agent: str | None,
+    indexes: dict[Path, dict[str, Session]],
+    only_key: str | None,
+    *,
+    is_named: bool,
 ) -> Sequence[Transcript]:
     agent = _agent_of(file.parent) or chosen_agent or MAIN_AGENT
     if not file.is_file():
@@ -148,7 +156,7 @@ def _transcripts_in(
     if file.suffix.lower() == ".md":
         raise UnreadableError("Notes are read from a workspace. Name the folder that holds MEMORY.md or memory/.")
     if file.suffix.lower() in (".sqlite", ".db"):
-        return stored_transcripts(file, agent)
+        return stored_transcripts(file, agent, only_key)
     if file.parent not in indexes:
         indexes[file.parent] = _session_index(file.parent / "sessions.json", agent)
     index, stem = indexes[file.parent], file.name.partition(".jsonl")[0]

@@ -38,12 +38,17 @@ def ingest(
     agent: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
+    session_key: str | None = None,
     runner: Runner = INLINE,
 ) -> Report:
-    """`agent` is for transcripts that name none. With `since` or `until`, the rest is left for a later run."""
+    """`agent` is for transcripts that name none. `since` and `until` leave the other messages for a later run.
+
+    `session_key` spares live capture a look at every other session. A subagent needs its parent, so it reads them all.
+    """
     report = Report()
     report.counts.update(new_messages=0, skipped=0)
-    plan = _plan(home, paths, agent)
+    is_enough = session_key and conversation_kind_of(session_key) in ("main", "group")
+    plan = _plan(home, paths, agent, session_key if is_enough else None)
     writer = Writer(home, report)
     failed = _read_all(plan, writer, runner, since, until)
     for found in plan.found:
@@ -103,12 +108,12 @@ class _Plan:
         return not any(folder.is_dir() for state in found.states for folder in agent_workspaces(state).values())
 
 
-def _plan(home: Home, paths: Sequence[Path], agent: str | None) -> _Plan:
-    plan = _Plan([discover(home, path, agent) for path in chosen_paths(home, paths)], [], {}, {})
+def _plan(home: Home, paths: Sequence[Path], agent: str | None, only_key: str | None = None) -> _Plan:
+    plan = _Plan([discover(home, path, agent, only_key) for path in chosen_paths(home, paths)], [], {}, {})
     # Other settings read the same transcript differently.
     rules = make_id(sorted(home.settings.owner.ids), sorted(home.settings.sources.exclude))
     with reading(home) as db:
-        cursors = load_cursors(db)
+        cursors = load_cursors(db, only_key)
         keys = {cursor.session: cursor.session_key for cursor in cursors.values() if cursor.session_key}
         transcripts = [(found, transcript) for found in plan.found for transcript in found.transcripts]
         keys |= {

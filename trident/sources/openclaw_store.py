@@ -22,7 +22,7 @@ _WINDOWS = """
     SELECT session_id, session_key, previous_session_id, channel, spawned_by, created_at, generation,
            (SELECT max(seq) FROM transcript_events AS event WHERE event.session_id = win.session_id) AS last_seq
     FROM session_windows AS win LEFT JOIN transcript_rewrite_watermarks USING (session_id)
-    ORDER BY created_at, win.rowid
+    WHERE :key IS NULL OR session_key = :key ORDER BY created_at, win.rowid
 """
 
 
@@ -80,19 +80,19 @@ class StoredArchive(Transcript):
         return {}
 
 
-def stored_transcripts(database: Path, agent: str) -> list[Transcript]:
+def stored_transcripts(database: Path, agent: str, only_key: str | None = None) -> list[Transcript]:
     with _connect(database) as connection:
         tables = {row["name"] for row in connection.execute("SELECT name FROM sqlite_master")}
         if "transcript_events" not in tables:
             raise UnreadableError("It is not OpenClaw's transcript store. `trident migrate` imports other databases.")
-        windows = {row["session_id"]: row for row in connection.execute(_WINDOWS)}
+        windows = {row["session_id"]: row for row in connection.execute(_WINDOWS, {"key": only_key})}
         archives = [
             (table, dict(row))
             for table, columns in (
                 ("session_transcript_cold_archives", "archived_at AS created_at"),
                 ("session_transcript_archives", "created_at, session_key, reason"),
             )
-            if table in tables
+            if table in tables and not only_key
             for row in connection.execute(f"SELECT session_id, archive_name, {columns} FROM {table} ORDER BY rowid")
         ]
     name = printable(database)

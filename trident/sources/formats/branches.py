@@ -3,7 +3,7 @@
 from trident.sources.formats.reader import Json, remember
 from trident.sources.messages import VisibilityChange
 
-RECENT_EVENTS = 24
+RECENT_EVENTS = 12
 
 
 class HistoryNeededError(Exception):

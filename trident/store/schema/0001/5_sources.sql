@@ -5,7 +5,8 @@ CREATE TABLE cursors (
     session VARCHAR NOT NULL,
     session_key VARCHAR NOT NULL,
     messages BIGINT NOT NULL,
-    state VARCHAR NOT NULL
+    state VARCHAR NOT NULL,
+    ingested_at TIMESTAMPTZ NOT NULL
 );
 
 -- Lines that could not be read, masked, so that nothing is lost.
