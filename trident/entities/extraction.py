@@ -30,6 +30,7 @@ _WHO = rf"\b(?:{_SPEAKER}|(?P<subject>{_NAME}|{_TYPED_NAME}(?= (?:now )?(?:owns|
 _NOW = r"(?:(?: |')(?:am|m|is|s|are|have|ve|has|now|currently|actually|just|recently|still|also|finally))*"
 _MY = r"\b(?:my|(?:the )?user's)"
 _AS_A = r"(?: now| remotely| full[- ]time)?(?: as an?(?: [\w-]+){1,3}?)?"
+_JOBS = "engineer|developer|manager|designer|analyst|scientist|director|nurse|teacher|lawyer|lead|cto|ceo|researcher"
 _THEN = rf"(?: (?:left|quit) {_NAME},? (?:and|to))?"
 _LIMITED = regex.compile(
     r"\b(?:if|whether|unless|maybe|might|wish|suppose|imagine|pretend|thinks?|thought|wonder|not true)\b|\?$", regex.I
@@ -52,12 +53,13 @@ def _rule(predicate: str, subject_type: str, object_type: str, *patterns: str) -
 def _rules() -> dict[tuple[str, ...], list[_Rule]]:
     """By the words that must be present, which spares most statements every pattern."""
     return {
-        ("work", "employ", "job", "joined", "started at"): _rule(
+        ("work", "employ", "job", "joined", " at "): _rule(
             "works_at",
             "person",
             "organisation",
             rf"{_WHO}{_NOW}{_THEN}{_NOW} (?:(?:started )?work(?:s|ing)?|employed){_AS_A} (?:at|for|by) {_PLACE}",
             rf"{_WHO}{_NOW} (?:(?:started|got|took) (?:a|my)(?: new)? job|started) at {_PLACE}",
+            rf"{_WHO}(?: am|'m| is)(?: now)? (?:an?|the)(?: [\w-]+){{0,2}} (?:{_JOBS}) at (?P<object>{_NAME})",
             rf"{_WHO}{_NOW} (?:left|quit) {_NAME},? and joined {_PLACE}",
             rf"{_WHO}{_NOW} joined (?P<object>{_NAME}) as (?!an? (?:member|volunteer))",
             rf"(?P<speaker>{_MY})(?: new)? (?:employer is|job is at)(?: now)? {_PLACE}",

@@ -53,7 +53,9 @@ def classify(
         report.add(_run_model(home, runner, scope, reclassify, budget_usd))
         report.notices.append(f"Classified by {model}, after the built-in classifier." if model else BUILTIN_NOTICE)
     with reading(home) as db:
-        report.counts.update(kept=0, pending=backlog(db)[0])
+        report.counts.update(pending=backlog(db)[0])
+        # The model's readings take the place of the built-in ones, which must not count twice.
+        report.counts["kept"] = max(report.counts["kept"] - report.counts["dropped"], 0)
         if model and not builtin_only:
             report.problems += _left_owing(db, scope)
     return report
@@ -152,6 +154,7 @@ def _left_owing(db: Database, scope: Scope) -> list[str]:
         return []
     hours = (db.home.now() - oldest).total_seconds() / 3600
     return [
-        f"{count:,} messages are still owed to the model, the oldest for {hours:.1f} hours. "
+        f"{count:,} {'message is' if count == 1 else 'messages are'} still owed to the model, "
+        f"the oldest for {hours:.1f} hours. "
         "The built-in classifier has covered them, and a later run tries again."
     ]

@@ -1,5 +1,6 @@
 """Takes pending messages through the built-in classifier. A model, if one is set, reads them afterwards."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -12,8 +13,11 @@ from trident.signals.change.known import load_known
 from trident.signals.change.ledger import Ledger
 from trident.signals.echoes import Personas, take_in
 from trident.signals.history import SPOKEN, in_order, select_messages, turns_before
+from trident.signals.projects import Projects
 from trident.signals.scope import LOCK, Scope
 from trident.signals.statements import BUILTIN, Message, Source, Statement, draft_memory, was_erased
+from trident.signals.timing import resolve_dates
+from trident.signals.updates import possible_updates
 from trident.signals.validation import validate
 from trident.stages import Report, Runner
 from trident.store.database import reading, transaction
@@ -32,7 +36,7 @@ class _Batch(NamedTuple):
 
 
 def run_first_pass(home: Home, runner: Runner, scope: Scope) -> Report:
-    report, personas = Report(), Personas(home)
+    report, personas, projects = Report(), Personas(home), Projects(home)
     with reading(home) as db:
         [pending] = db.rows(
             "SELECT count(*) AS rows, min(rowid) AS first_row FROM messages "
@@ -40,7 +44,7 @@ def run_first_pass(home: Home, runner: Runner, scope: Scope) -> Report:
         )
     done, first_row = 0, pending["first_row"]
     while pending["rows"] and (batch := _read_batch(home, scope, first_row)):
-        if (counts := _classify_batch(home, runner, batch, personas)) is None:
+        if (counts := _classify_batch(home, runner, batch, personas, projects)) is None:
             continue
         report.add(counts)
         done, first_row = done + batch.rows, batch.last_row + 1
@@ -62,21 +66,21 @@ def _read_batch(home: Home, scope: Scope, first_row: int) -> _Batch | None:
         return _Batch(condition, len(rows), rows[-1], messages, turns_before(db, messages))
 
 
-def _classify_batch(home: Home, runner: Runner, batch: _Batch, personas: Personas) -> Report | None:
+def _classify_batch(home: Home, runner: Runner, batch: _Batch, personas: Personas, projects: Projects) -> Report | None:
     """Returns None if another process changed these messages meanwhile."""
     turns = _turns(batch)
     tasks = [turns[start : start + TURNS_PER_TASK] for start in range(0, len(turns), TURNS_PER_TASK)]
     proposals = list(chain.from_iterable(runner.map(propose, tasks)))
     tombstones = load_tombstones(home)
     statements = {
-        message.id: [each for proposal in found if (each := _statement(home, message, proposal, tombstones, personas))]
+        message.id: _statements(home, message, found, tombstones, personas)
         for message, found in zip(batch.messages, proposals, strict=True)
     }
     with home.lock(LOCK):
         read_before = [message.id for message in batch.context + batch.messages if message.role == "user"]
         read_before += [message.id for message in batch.messages if message.role != "user" and statements[message.id]]
         ledger = Ledger(load_known(home, list(chain.from_iterable(statements.values())), read_before))
-        take_in(ledger, batch.context + batch.messages, statements, partial(_take_once, ledger))
+        take_in(ledger, batch.context + batch.messages, statements, partial(_take_once, ledger, projects))
         validate(ledger)
         with transaction(home) as db:
             left = db.value(f"SELECT count(*) FROM messages WHERE {batch.condition}")
@@ -103,23 +107,35 @@ def _turns(batch: _Batch) -> list[Turn]:
     return [Turn(roles[message.role], message.text, previous[message.id]) for message in batch.messages]
 
 
-def _statement(
-    home: Home, message: Message, proposal: Proposal, tombstones: Tombstones, personas: Personas
-) -> Statement | None:
-    if message.role == "assistant" and personas.restates(message.agent, proposal.text):
-        return None
-    fields = {"importance": proposal.importance, "confident": proposal.confident, "topic": proposal.topic}
-    salt = (BUILTIN, proposal.start)
-    memory = draft_memory(home, message, proposal.text, proposal.kind, salt, classifier=BUILTIN, **fields)
-    if was_erased(memory, tombstones):
-        return None
-    return Statement(memory, (Source(message.id, proposal.start, proposal.end),), message.conversation_kind)
+def _statements(
+    home: Home, message: Message, proposals: list[Proposal], tombstones: Tombstones, personas: Personas
+) -> list[Statement]:
+    if message.role == "assistant":
+        proposals = [each for each in proposals if not personas.restates(message.agent, each.text)]
+    updates = list(possible_updates(message.text, proposals)) if message.role == "user" else []
+    statements = []
+    for each in sorted(proposals + updates, key=lambda proposal: proposal.start):
+        fields = {"importance": each.importance, "confident": each.confident, "topic": each.topic}
+        memory = draft_memory(home, message, each.text, each.kind, (BUILTIN, each.start), classifier=BUILTIN, **fields)
+        if not was_erased(memory, tombstones):
+            sources = (Source(message.id, each.start, each.end),)
+            statements.append(Statement(memory, sources, message.conversation_kind, only_as_update=each in updates))
+    return statements
 
 
-def _take_once(ledger: Ledger, statement: Statement) -> MemoryRecord | None:
+def _take_once(ledger: Ledger, projects: Projects, statement: Statement) -> MemoryRecord | None:
     """Words that were read before are not read again, so a forgotten memory does not come back."""
-    [source] = statement.sources
+    [source], memory = statement.sources, statement.memory
     earlier = ledger.known.readings.get(source.message_id, ())
-    if statement.memory.id in ledger.known.versions or any(source.overlap(span) for span, _ in earlier):
+    if memory.id in ledger.known.versions or any(source.overlap(span) for span, _ in earlier):
         return None
-    return ledger.take(statement)
+    match = ledger.match(statement)
+    if statement.only_as_update and match.rivals:
+        rival = match.rivals[0]
+        kind = "fact" if rival.kind == "correction" else rival.kind
+        dated = resolve_dates(memory.text, kind, memory.valid_from, projects.home.zone)
+        like_rival = {"memory_type": rival.memory_type, "importance": rival.importance, "topic": rival.topic}
+        memory = replace(memory, kind=kind, **dated._asdict(), **like_rival)
+    elif statement.only_as_update and not memory.confident:
+        return None
+    return ledger.settle(replace(statement, memory=projects.filed(memory)), match)

@@ -49,6 +49,7 @@ class Statement:
     memory: MemoryRecord  # as it would be stored if it were new
     sources: tuple[Source, ...] = ()  # the first is where it is said
     conversation_kind: str | None = None  # sets its tier, unless the memory's own is meant
+    only_as_update: bool = False  # unless it is confident, it is kept only if it replaces something
     entities: tuple[Entity, ...] = ()
     links: tuple[Link, ...] = ()
     repeats: str | None = None  # what a model says of it, as memory ids

@@ -8,8 +8,11 @@ from trident.dates import WEEKDAYS, DateSpan, Prefer, find_dates
 
 DUE_KINDS = ("deadline", "job")
 
-_MAY_NAME_A_DATE = re.compile(r"\d|day|night|week|month|year|morrow|this |last |end of| in |[天日周週月年晚]", re.I)
-_ALREADY_RESOLVED = re.compile(r",? ?\(?\d{4}-\d\d")
+_MAY_NAME_A_DATE = re.compile(
+    r"\d|day|night|week|month|year|morrow|this |last |end of| in |morgen|gestern|heute|main|ayer|ontem|amanh|[天日周週月年晚期]",
+    re.IGNORECASE,
+)
+_ALREADY_RESOLVED = re.compile(r"(?:['’]s)?(?:,? ?\d{4}-\d\d| ?\(\d{4})")
 _PAST = re.compile(
     r"\b(?:was|were|had|did|went|got|bought|sold|met|paid|took|saw|sent|made|left|began|since|ago"
     r"|(?!moved|pushed|scheduled|rescheduled|postponed|extended|changed|booked|planned|expected|delayed|bumped|agreed"
@@ -22,10 +25,12 @@ _AHEAD = re.compile(
 _RECURS = re.compile(
     r"\b(?:every|each|always|never|usually|weekly|yearly|annual\w*|birthday|anniversary|born)\b|每", re.I
 )
-_GIVEN_UP = re.compile(r"\b(?:from|not|instead of|was|rather than)(?: on| the| due)* $", re.IGNORECASE)
+_GIVEN_UP = re.compile(r"(?:\bfrom|\bnot|instead of|\(was|rather than)(?: on| the| due)* $", re.IGNORECASE)
 _DUE_CUE = re.compile(
-    r"\b(?:due|by|before|until|deadline|follow(?:ing)?[- ]up|expires?|to)\b[\w ]{0,16}$", re.IGNORECASE
+    r"\b(?:due|by|before|until|deadline|follow(?:ing)?[- ]up|expires?)\b[\w ]{0,16}$|\bto $", re.IGNORECASE
 )
+_LOOKS_BACK = re.compile(r"\b(?:been|haven't|hasn't|first|did|took|built|wrote|finished|done|ran)\b", re.IGNORECASE)
+_ONE_OFF = re.compile(r"\b(?:due|by|before|until|expires?|appointment|flight|moved|will|going to)\b", re.IGNORECASE)
 _CLAUSE_START = re.compile(r".*(?:[,;.] | and | but )", re.DOTALL)
 
 
@@ -42,7 +47,8 @@ def resolve_dates(text: str, kind: str, said_at: datetime, zone: tzinfo) -> Date
     due_on = _due_on(text, spans, said_at.astimezone(zone).date(), kind) if kind in DUE_KINDS else None
     for span in reversed(spans):
         if _needs_its_date(text, span, kind):
-            text = f"{text[: span.end]} ({_spelt(span)}){text[span.end :]}"
+            end = span.end + 2 * text.startswith(("'s", "’s"), span.end)
+            text = f"{text[:end]} ({_spelt(span, text[span.start : span.end])}){text[end:]}"
     return Dated(text, due_on)
 
 
@@ -80,17 +86,23 @@ def _needs_its_date(text: str, span: DateSpan, kind: str) -> bool:
     words = text[span.start : span.end].lower()
     if re.search(r"\d{4}", words) or _ALREADY_RESOLVED.match(text, span.end):
         return False
+    if words.startswith("in ") and _LOOKS_BACK.search(text, 0, span.start):  # "no raise in two years"
+        return False
     if words in WEEKDAYS or span.year_guessed:
         # In a rule or a plain fact, "on Monday" and "3 May" come round again.
-        happens_once = kind in (*DUE_KINDS, "trade", "project", "subagent") or _PAST.search(text) or " due " in text
+        happens_once = (
+            kind in (*DUE_KINDS, "trade", "project", "subagent") or _PAST.search(text) or _ONE_OFF.search(text)
+        )
         return bool(happens_once) and not _RECURS.search(text) and not _GIVEN_UP.search(text, 0, span.start)
     return True
 
 
-def _spelt(span: DateSpan) -> str:
+def _spelt(span: DateSpan, words: str) -> str:
     first, last = span.first_day, span.last_day
-    if first == last:
-        return first.isoformat()
+    if first == last or words.lower().startswith("end of"):
+        return last.isoformat()
+    if (last - first).days >= 364:
+        return str(first.year)
     whole_month = first.day == 1 and 27 <= (last - first).days <= 30
     return f"{first:%Y-%m}" if whole_month else f"{first} to {last}"
 
@@ -100,6 +112,7 @@ def _due_on(text: str, spans: list[DateSpan], today: date, kind: str) -> date | 
     coming = [span for span in standing if span.last_day >= today]
     if kind == "job":  # "applied today" is no follow-up
         coming = [span for span in coming if span.last_day > today or _DUE_CUE.search(text, 0, span.start)]
-    choices = coming or (standing if kind == "deadline" else [])
+    missed = [span for span in standing if kind == "deadline" and _DUE_CUE.search(text, 0, span.start)]
+    choices = coming or missed
     cued = [span for span in choices if _DUE_CUE.search(text, 0, span.start)]
     return next((span.last_day for span in cued or choices), None)

@@ -41,6 +41,9 @@ def commit(db: Database, ledger: Ledger) -> None:
         store_keys(db, outcome.keys)
         store_entities(db, described(ledger))
     _add_missing_evidence(db, [link for link in outcome.evidence if link.memory_id not in outcome.added])
+    _copy_evidence(db, [(whole, rest) for rest, whole in outcome.rests.items()])
+    closed = {memory.id for memory in memories if memory.valid_until}
+    announce(db, "message", {link.message_id for link in outcome.evidence if link.memory_id in closed}, only="index")
     _hand_over(db, outcome.heirs)
     set_state(db, sorted(outcome.vouched), confirmed=True, confident=True)
     moved = {*outcome.backdated, *outcome.replaced, *outcome.heirs.values()}
@@ -83,20 +86,28 @@ def _rearrange(db: Database, outcome: Outcome) -> None:
         db.execute("UPDATE memories SET thread = ? WHERE thread = ?", [joined, thread])
 
 
+def _copy_evidence(db: Database, pairs: list[tuple[str, str]]) -> None:
+    """From the first version of each pair to the second, for messages that the second does not cite yet."""
+    if not pairs:
+        return
+    with db.registered("pairs", [{"memory_id": giver, "taker": taker} for giver, taker in pairs]):
+        db.execute(
+            """
+            INSERT INTO evidence
+            SELECT DISTINCT taker, message_id, span_start, span_end, echo, $now
+            FROM evidence JOIN pairs USING (memory_id)
+            WHERE NOT EXISTS (FROM evidence AS own WHERE own.memory_id = taker AND own.message_id = evidence.message_id)
+            ORDER BY ALL
+            """,
+            {"now": db.home.now()},
+        )
+
+
 def _hand_over(db: Database, heirs: dict[str, str]) -> None:
     """The heir takes over the other sources and the echoes, and whatever happened while the model was reading."""
     if not heirs:
         return
-    with db.registered("heirs", [{"memory_id": earlier, "heir": heir} for earlier, heir in heirs.items()]):
-        db.execute(
-            """
-            INSERT INTO evidence
-            SELECT DISTINCT heir, message_id, span_start, span_end, echo, ingested_at
-            FROM evidence JOIN heirs USING (memory_id)
-            WHERE (heir, message_id) NOT IN (SELECT memory_id, message_id FROM evidence WHERE memory_id IN (
-                SELECT heir FROM heirs))
-            """
-        )
+    _copy_evidence(db, list(heirs.items()))
     earlier = get_memories(db, heirs)
     set_state(db, [heirs[memory.id] for memory in earlier if memory.pinned], pinned=True)
     set_state(db, [heirs[memory.id] for memory in earlier if memory.status == "forgotten"], status="forgotten")
@@ -142,7 +153,8 @@ def _spread_pins(db: Database, threads: Collection[str]) -> None:
 
 
 def _routing(db: Database, memory: MemoryRecord) -> Event:
-    """Buckets are named by their pattern, since a topic is the user's text."""
-    buckets = db.home.settings.kinds[memory.kind].buckets if memory.confident else ()
+    """A topic's file is named by its folder, since the topic is the user's text."""
+    kind = db.home.settings.kinds.get(memory.kind)
+    buckets = [path.partition("{")[0] for path in kind.buckets] if kind and memory.confident else []
     detail = f"{memory.kind} by {memory.classifier or memory.origin}, for {', '.join(buckets) or 'the daily log'}"
     return Event(memory.agent, "kept", memory.id, detail)

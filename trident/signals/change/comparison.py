@@ -1,13 +1,14 @@
 """Compares two statements by one speaker. When in doubt they are different: a wrong match hides a true fact."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from trident.signals.change import lexicon
+from trident.signals.change.claims import claims_of
 from trident.signals.change.likeness import likeness
-from trident.signals.change.slots import fills_same_slot
-from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording, clauses_of, read_wording
+from trident.signals.change.slots import fills_same_slot, slots_of
+from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording, read_wording
 
 REPEAT_SIMILARITY = 0.95
 SYNONYM_SIMILARITY = 0.8
@@ -24,17 +25,26 @@ def says_the_same(known: Said, new: Said) -> bool:
         return False
     if (first.past, first.unsure) != (second.past, second.unsure) or first.points_outside != second.points_outside:
         return False
-    if _skeleton(first) == _skeleton(second) and len(new.text) <= 2 * len(known.text):
+    if len(new.text) <= 2 * len(known.text) + 20 and _is_reworded(known, new):
         return True
     lost, gained = first.terms - second.terms, second.terms - first.terms
     # The embedding model reads English, and hardly notices word order or one swapped word in a long sentence.
     if not all(map(str.isascii, lost | gained)) or len(lost | gained) > len(first.terms) // 2 + 1:
         return False
-    if _order(first, second.terms) != _order(second, first.terms) and not _may_reorder(first, second):
+    before, after = _order(first, second.terms), _order(second, first.terms)
+    if before != after and not _is_rotation(before, after):
         return False
     if lost and gained and likeness(" ".join(sorted(lost)), " ".join(sorted(gained))) < SYNONYM_SIMILARITY:
         return False
     return likeness(known.text, new.text) >= REPEAT_SIMILARITY
+
+
+def _is_reworded(known: Said, new: Said) -> bool:
+    first, second = known.wording, new.wording
+    if first.terms != second.terms:
+        return False
+    before, after = _skeleton(first), _skeleton(second)
+    return before == after or _is_rotation(before, after) or slots_of(known.text) == slots_of(new.text) != ()
 
 
 def differs_in_substance(known: Said, new: Said) -> bool:
@@ -48,23 +58,47 @@ def differs_in_substance(known: Said, new: Said) -> bool:
 
 
 def outdates(older: Said, newer: Said) -> bool:
-    """Whether all that the older statement says stops being true with the newer one."""
+    """Whether a claim of the older statement stops being true with the newer one."""
+    return _outdates(older, newer) or any(_outdated_claims(older, newer))
+
+
+def what_stays_true(older: Said, newer: Said) -> str:
+    """The other claims of a statement that the newer one outdates in part."""
+    outdated = _outdated_claims(older, newer)
+    if not any(outdated):
+        return ""
+    claims = [claim.text for claim, gone in zip(claims_of(older.text), outdated, strict=True) if not gone]
+    return "; ".join(claim for claim in claims if Said(claim, older.kind).wording.words[1:])
+
+
+def _outdated_claims(older: Said, newer: Said) -> list[bool]:
+    outdated: list[bool] = []
+    for claim in claims_of(older.text):
+        texts = {claim.text, claim.core}
+        outdated.append(
+            outdated[-1] if claim.depends else any(_outdates(Said(each, older.kind), newer) for each in texts)
+        )
+    return outdated
+
+
+def _outdates(older: Said, newer: Said) -> bool:
     old, new = older.wording, newer.wording
     if old.points_outside or new.unsure or new.adds:
         return False
     if fills_same_slot(older, newer):
         return True
     return any(
-        not clause.points_outside and (_denies(old, clause) or _swaps(old, clause, newer.kind))
-        for clause in _readings(newer)
+        not reading.points_outside and (_denies(old, reading) or _swaps(old, reading, newer.kind))
+        for reading in _readings(newer)
     )
 
 
 def _readings(said: Said) -> Iterator[Wording]:
+    """A statement that speaks of a change often says more besides."""
     yield said.wording
-    clauses = clauses_of(said.text)
-    if len(clauses) > 1 and said.wording.change:
-        yield from (read_wording(clause, said.wording.change == 2) for clause in clauses)
+    if change := said.wording.change:
+        cores = {claim.core for claim in claims_of(said.text)} - {said.text}
+        yield from (replace(read_wording(core), change=change) for core in cores)
 
 
 def _skeleton(wording: Wording) -> tuple[str, ...]:
@@ -77,13 +111,12 @@ def _skeleton(wording: Wording) -> tuple[str, ...]:
     )
 
 
-def _order(wording: Wording, among: frozenset[str]) -> list[str]:
-    return [word.term for word in wording.content if word.term in among]
+def _order(wording: Wording, among: frozenset[str]) -> tuple[str, ...]:
+    return tuple(word.term for word in wording.content if word.term in among)
 
 
-def _may_reorder(first: Wording, second: Wording) -> bool:
+def _is_rotation(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
     """Moving a whole phrase to the front keeps the sense. Exchanging two words does not."""
-    before, after = _order(first, second.terms), _order(second, first.terms)
     return len(before) > 2 and any(before[n:] + before[:n] == after for n in range(len(before)))
 
 
@@ -91,9 +124,9 @@ def _denies(old: Wording, new: Wording) -> bool:
     if old.negated == new.negated or not new.terms or (old.past or new.past):
         return False
     before, after = _predication(old), _predication(new)
-    # "I no longer work at Acme" also ends "I work at Acme as a tester", but not "... and have two kids".
-    ends_more = new.negated and new.change and len(new.terms) > 1 and len(before) - len(after) <= 2
-    return before == after or bool(ends_more and before[: len(after)] == after and not old.joins_claims)
+    # "I no longer work at Acme" also ends "I work at Acme as a tester".
+    ends_more = new.negated and new.change and len(new.terms) > 1 and len(before) - len(after) <= 3
+    return before == after or bool(ends_more and before[: len(after)] == after)
 
 
 def _predication(wording: Wording) -> list[str]:
@@ -142,6 +175,9 @@ def _swaps(old: Wording, new: Wording, kind: str) -> bool:
         return False
     if old.terms == new.terms:
         return bool(new.rejected - old.rejected) and _skeleton(old) == _skeleton(new)
+    if old.terms < new.terms:  # restated with more, as in "I prefer short answers with bullet points now"
+        is_wish = old.words[:2] == new.words[:2] and any(word.term in ("prefer", "want") for word in old.words)
+        return is_wish and bool(new.change) and len(old.terms) > 1
     lost, gained = _gap(old, new), _gap(new, old)
     if lost and gained and (lost.terms <= new.rejected or gained.terms <= old.rejected):
         return _names_one_thing(gained) and _names_one_thing(lost)
@@ -194,8 +230,8 @@ def _chooses_again(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: s
     if _scope_word(lost) or _scope_word(gained):  # "in the morning" and "in the evening" are two occasions
         return new.change == 2 and _one_family(both, (*lexicon.OPPOSITES, *lexicon.RIVALS))
     chosen = kind == "decision" or all(any(word.term in _CHOOSING for word in each.words) for each in (old, new))
-    decisive = chosen or bool(new.change)
-    has_context = bool(old.terms & new.terms) or new.change == 2
+    decisive = chosen or new.change == 2 or (bool(new.change) and any(word.term == "use" for word in new.words))
+    has_context = bool(old.terms & new.terms) or new.change == 2 or _one_family(both, lexicon.DAILY_TOOLS)
     return _one_family(both, lexicon.OPPOSITES) or (decisive and has_context and _one_family(both, lexicon.RIVALS))
 
 

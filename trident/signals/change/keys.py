@@ -1,16 +1,17 @@
 """Finds the few memories that a statement could repeat or replace, without reading the rest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 from zlib import crc32
 
 import pyarrow as pa
 
 from trident.settings.kinds import LOG_KIND
+from trident.signals.change.claims import claims_of
 from trident.signals.change.lexicon import FAMILY
 from trident.signals.change.slots import slots_of
-from trident.signals.change.wording import VALUES, Said
+from trident.signals.change.wording import VALUES, Said, Wording
 from trident.store.database import Database
 from trident.store.memories import MemoryRecord
 
@@ -25,18 +26,28 @@ CANDIDATES = 8
 def keys_of(memory: MemoryRecord) -> frozenset[int]:
     """Statements that share most of their words, their opening or a relation share a key."""
     wording = Said(memory.text, memory.kind).wording
-    frame = [FAMILY.get(word.term, word.term) for word in wording.content if word.shape not in VALUES]
+    frame = _frame(wording)
     terms = sorted({*frame, *wording.rejected, *wording.terms}, key=_hash)
     labels = [
         f"all {sorted(wording.terms) or memory.text.casefold()}",
         f"frame {sorted(frame)}",
-        *(f"opens {frame[:length]}" for length in (1, 2, 3)),
+        *(f"opens {claim}" for claim in _claim_openings(memory)),
         *(f"slot {slot.name}" for slot in slots_of(memory.text)),
         *(f"pair {pair}" for pair in combinations(terms[:PAIRED_TERMS], 2)),
         *(f"term {term}" for term in (wording.terms if len(wording.terms) <= SHORT_TERMS else ())),
         *(f"term {term}" for term in wording.rejected),
     ]
     return frozenset(_hash(f"{memory.agent} {memory.audience} {label}") or 1 for label in labels)
+
+
+def _claim_openings(memory: MemoryRecord) -> Iterator[list[str]]:
+    for claim in claims_of(memory.text):
+        frame = _frame(Said(claim.core, memory.kind).wording)
+        yield from (frame[:length] for length in (1, 2, 3) if frame)
+
+
+def _frame(wording: Wording) -> list[str]:
+    return [FAMILY.get(word.term, word.term) for word in wording.content if word.shape not in VALUES]
 
 
 class Shelf:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from trident.signals.change.comparison import differs_in_substance, outdates, says_the_same
-from trident.signals.change.keys import Shelf
+from trident.ids import make_id
+from trident.signals.change.comparison import differs_in_substance, outdates, says_the_same, what_stays_true
+from trident.signals.change.keys import Shelf, keys_of
 from trident.signals.change.known import Known
 from trident.signals.change.voices import may_replace, same_voice, standing
 from trident.signals.change.wording import Said
@@ -39,6 +40,7 @@ class Outcome:
     backdated: dict[str, datetime] = field(default_factory=dict)
     merged: list[tuple[str, str]] = field(default_factory=list)  # a thread, and the thread that it joins
     heirs: dict[str, str] = field(default_factory=dict)  # what a model's reading took the place of, and its own id
+    rests: dict[str, str] = field(default_factory=dict)  # what stays true, and the version that it was part of
     events: list[Event] = field(default_factory=list)
 
     def counts(self) -> Counter[str]:
@@ -94,7 +96,22 @@ class Ledger:
             older, newer = sorted((rival, held), key=_place)
             self.outcome.replaced.add(older.id)
             self._note(newer, "replaces", older.id)
+            self._keep_the_rest(older, newer)
         return held
+
+    def _keep_the_rest(self, older: MemoryRecord, newer: MemoryRecord) -> None:
+        """Of "I work at Acme and have two kids", the kids outlast the job."""
+        rest_id = make_id("rest", older.id)
+        if (
+            older.valid_until
+            or rest_id in self.known.versions
+            or not (text := what_stays_true(_said(older), _said(newer)))
+        ):
+            return
+        rest = replace(older, id=rest_id, thread=rest_id, text=text, ingested_at=newer.ingested_at, due_on=None)
+        self.known.keys[rest_id] = keys_of(rest)
+        self.outcome.rests[rest_id] = older.id
+        self._add(Statement(rest), rest)
 
     def repeat(self, statement: Statement, memory: MemoryRecord) -> MemoryRecord:
         said = statement.memory

@@ -23,9 +23,10 @@ def _families(listed: str) -> tuple[frozenset[str], ...]:
 # Dropped outright.
 FILLERS = _words(
     """the really very just actually now currently nowadays anymore instead please always ever still again also too do
-    does did so quite absolutely definitely totally new btw fyi that will shall should must and ok okay 的 了 现 在"""
+    does did so quite absolutely definitely totally new btw fyi mehr that will shall should must and ok okay
+    的 了 现 在"""
 )
-NEGATIONS = _words("not never no cannot nicht kein keine nie pas jamais nunca não 不 没 别")
+NEGATIONS = _words("not never no cannot nicht kein keine keinen nie pas jamais nunca não 不 没 别")
 SELF = _words("i me my we our us myself")
 # What these stand for is outside the statement.
 POINTERS = _words("he she it they him her them his their its this these those")
@@ -35,7 +36,7 @@ PREPOSITIONS = _words("at on in to for of by as with from")
 PAST = _words("was were had did went got bought sold ran met paid took saw spent made ate drank wrote sent won lost")
 
 # Verbs that only join a subject to its value, so that "is on 8443" and "uses 8443" say the same.
-LINKS = _stems("use run listen set due deadline schedule decide decision go choose pick agree let have get keep")
+LINKS = _stems("use run listen set due deadline schedule decide decision go choose pick agree let have get keep make")
 CHANGES = _stems("move change switch push postpone reschedule extend migrate delay bump shift update rename")
 # Nouns that a speaker may as well leave out.
 GENERIC = _stems("port server environment env date time number version back out up forward")
@@ -57,12 +58,16 @@ OPPOSITES = _families(
     |daily weekly monthly|open closed|buy sell|include exclude|accept reject|increase decrease
     |miles kilometres kilometers km|remote onsite hybrid|left right|min max|first last"""
 )
+# People use one of these at a time, so "now" is enough to say that they changed.
+DAILY_TOOLS = _families(
+    """npm pnpm yarn bun|pip poetry uv conda|vim neovim emacs vscode zed helix|jest vitest mocha|pytest unittest
+    |bash zsh fish|chrome firefox safari"""
+)
 # Choices that can stand side by side, so one replaces another only when it is decided or preferred.
-RIVALS = _families(
-    """postgres mysql sqlite mongodb mariadb dynamodb|npm pnpm yarn bun|pip poetry uv conda|tea coffee
-    |vim neovim emacs vscode zed helix|react vue svelte angular|aws gcp azure hetzner heroku|jest vitest mocha
-    |pytest unittest|bash zsh fish|rest graphql grpc|english german french spanish portuguese italian
-    |python rust java typescript javascript|chrome firefox safari|kafka rabbitmq sqs"""
+RIVALS = DAILY_TOOLS + _families(
+    """postgres mysql sqlite mongodb mariadb dynamodb|tea coffee|react vue svelte angular|aws gcp azure hetzner heroku
+    |rest graphql grpc|english german french spanish portuguese italian|python rust java typescript javascript
+    |kafka rabbitmq sqs"""
 )
 SYNONYMS = {stem("postgresql"): stem("postgres"), stem("favorite"): stem("favourite"), stem("color"): stem("colour")}
 FAMILY = {word: min(family) for family in (*OPPOSITES, *RIVALS) for word in family}

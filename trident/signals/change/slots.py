@@ -7,6 +7,7 @@ from zoneinfo import available_timezones
 
 from trident.entities.extraction import extract
 from trident.entities.vocabulary import SPEAKER, name_key
+from trident.signals.change.claims import claims_of
 from trident.signals.change.likeness import likeness
 from trident.signals.change.wording import Said
 
@@ -19,7 +20,9 @@ _MOVED = re.compile(
     r"(?:moved|relocated)(?: back| house)?(?: from [\w ]{1,30}?)? to (?P<place>[A-Z][\w-]+(?: [A-Z]\w+)?)"
 )
 _PART_OF_THE_TIME = re.compile(
-    r"\b(?:on (?:week\w+|\w+days)|during|in (?:the )?(?:summer|winter)|when|while|this week|at night|evenings)\b", re.I
+    r"\b(?:on (?:week\w+|\w+days)|during|in (?:the )?(?:summer|winter)|when|while|this week|at night|evenings"
+    r"|in (?:19|20)\d\d|years ago)\b",
+    re.I,
 )
 # Words besides the relation itself that an older statement may have, and still be about nothing else.
 _SPARE_WORDS = 3
@@ -48,7 +51,7 @@ def slots_of(text: str) -> tuple[Slot, ...]:
 
 def fills_same_slot(older: Said, newer: Said) -> bool:
     before, after = slots_of(older.text), slots_of(newer.text)
-    if len(before) != 1 or older.wording.joins_claims or _PART_OF_THE_TIME.search(f"{older.text} {newer.text}"):
+    if len(before) != 1 or len(claims_of(older.text)) > 1 or _PART_OF_THE_TIME.search(f"{older.text} {newer.text}"):
         return False
     [old] = before
     rivals = [slot for slot in after if slot.name == old.name]

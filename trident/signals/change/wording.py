@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from trident.index.terms import words_of
 from trident.signals.change import lexicon
+from trident.signals.change.claims import MAX_CHARS, REASON
 
 Shape = Literal["word", "name", "number", "version", "date", "time", "weekly", "link", "copula", "preposition", "self"]
 VALUES = frozenset({"number", "version", "date", "time", "weekly"})
@@ -29,7 +30,7 @@ _DATE = (
     rf"|in \w+ (?:day|week|month)s?|\w+ (?:day|week|month)s? ago|the \d{{1,2}}(?:st|nd|rd|th)|\d{{4}}-\d\d-\d\d"
     r"|january|february|march|april|(?<=in )may|(?<=to )may|june|july|august|september|october|november|december"
 )
-_ISO = r"\d{4}(?:-\d\d){1,2}(?: to \d{4}-\d\d-\d\d)?"
+_ISO = r"\d{4}(?:-\d\d){0,2}(?: to \d{4}-\d\d-\d\d)?"
 _TEMPORAL = _pattern(
     rf"\b(?P<weekly>{_DAY}s|(?:every|each) {_DAY})\b|(?:\b(?:{_DATE}) )?\((?P<resolved>{_ISO})\)|\b(?P<date>{_DATE})\b"
     r"|\b(?P<time>\d{1,2}(?::\d\d)? ?[ap]m|\d{1,2}:\d\d|noon|midnight)\b"
@@ -60,6 +61,7 @@ _REWRITES = [
         (r"\bI (?:have |just )*(?:left|quit) (?:my job at )?(?=(?-i:[A-Z]))", "I now not work at "),
         (r"(?<=\d),(?=\d{3}\b)", ""),
         (r"\bvs code\b", "vscode"),
+        (r"\blet'?s\b", "let"),
         (r"讨厌", "不喜欢"),
     )
 ]
@@ -79,21 +81,21 @@ _REJECTIONS = [
 _FROM_TO, _OVER = _REJECTIONS[-2:]
 _CHANGE_VERB = _pattern(
     r"\b(?:moved|chang(?:ed|ing)|switch(?:ed|ing)?|pushed|postponed|rescheduled|extended|migrat(?:ed|ing)|delayed"
-    r"|bumped|shifted|renamed|moving|instead)\b|^(?:correction|no|nope)[,:]|改成|改为|改到"
+    r"|bumped|shifted|renamed|moving|instead|t(?:ook|aken|akes) over)\b"
+    r"|^(?:correction|no|nope)[,:]|改成|改为|改到"
 )
-_NOW = _pattern(r"\b(?:now|actually|anymore|nowadays|new|these days|going forward|no longer|used to)\b|现在|^update:")
+_NOW = _pattern(
+    r"\b(?:now|actually|any ?more|nowadays|new|these days|going forward|no longer|used to|stopped|quit|left)\b|现在|^update:"
+)
 _ADDS = _pattern(r"\b(?:also|too|as well|another|second|additional|both|side|part[- ]time|other)\b|也|还")
 _UNSURE = _pattern(
     r"\b(?:if|whether|unless|maybe|perhaps|might|could|would|wish|hope|considering|thinking|probably|sometimes|said"
     r"|says|temporarily|for now|this time|for once|suppose|imagine)\b|[?？]"
 )
 _PAST_FORM = _pattern(r"^(?:I|we|[A-Z]\w+)?(?: ?(?:just|have|recently))* ?\w{2,}[^e\W]ed\b")
-_REASON = _pattern(r",? (?:because|since (?:it|I|we|they)|so that)\b.*")
-_CLAUSE_BREAK = _pattern(
-    r"[;!。] ?|\. | [—–-] |: |,? (?:but|so) |, and | and (?=(?:I|we|my|now)\b)|, (?=(?:I|we|it)\b)"
-)
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
-MAX_CHARS = 2000
+_NUMBER = r"\b\d(?:[\w.:]*\w)?"
+_BARE_VALUE = _pattern(rf"(?:it(?:'?s| is) )?(?:on |at )?({_NUMBER})(?:,? not {_NUMBER})?\W*")
 
 
 class Word(NamedTuple):
@@ -114,7 +116,6 @@ class Wording:
     points_outside: bool
     unsure: bool
     adds: bool
-    joins_claims: bool
     says_instead: bool
     change: int  # 0: none is mentioned, 1: "now", 2: "moved", "instead" or a correction
 
@@ -132,7 +133,7 @@ class Said(NamedTuple):
 def read_wording(text: str, corrects: bool = False) -> Wording:
     said = " ".join(text[:MAX_CHARS].replace("’", "'").split())
     change = 2 if corrects or _CHANGE_VERB.search(said) else int(bool(_NOW.search(said)))
-    plain = _REASON.sub("", said)
+    plain = REASON.sub("", _with_its_question(said))
     for pattern, replacement in _REWRITES:
         plain = pattern.sub(replacement, plain)
     plain, rejected = _split_off_rejected(plain)
@@ -147,20 +148,23 @@ def read_wording(text: str, corrects: bool = False) -> Wording:
         rejected=frozenset(word.term for word in _words(rejected) if word.shape not in JOINERS),
         negated=sum(word in lexicon.NEGATIONS for word in spelt) % 2 == 1,
         past=is_past and not _CHANGE_VERB.search(plain) and not {"decided", "chose", "agreed", "picked"} & {*spelt},
-        indefinite=not lexicon.INDEFINITE.isdisjoint(spelt),
+        indefinite=not lexicon.INDEFINITE.isdisjoint(spelt[:4]),
         first_person=not lexicon.SELF.isdisjoint(spelt),
-        points_outside=not lexicon.POINTERS.isdisjoint(spelt[:2]),
+        points_outside=not lexicon.POINTERS.isdisjoint(spelt[:1]),
         unsure=bool(_UNSURE.search(plain)),
         adds=bool(_ADDS.search(said)),
-        joins_claims="and" in spelt or len(clauses_of(plain)) > 1,
         says_instead="instead" in spelt,
         change=change,
     )
 
 
-def clauses_of(text: str) -> list[str]:
-    """The parts of a statement that could each stand alone. Its reason is none of them."""
-    return [clause for clause in _CLAUSE_BREAK.split(_REASON.sub("", text[:MAX_CHARS])) if " " in clause.strip()]
+def _with_its_question(text: str) -> str:
+    """A bare value in reply to a sentence with one value stands for that sentence, put right."""
+    quoted, arrow, reply = text.removeprefix("“").rpartition("” → ")
+    value = _BARE_VALUE.fullmatch(reply)
+    if arrow and value and len(re.findall(_NUMBER, quoted)) == 1 and not quoted.endswith("?"):
+        return re.sub(_NUMBER, value[1], quoted)
+    return text
 
 
 def _split_off_rejected(text: str) -> tuple[str, str]:

@@ -99,8 +99,8 @@ class Checker:
             memory,
             (source,),
             message.conversation_kind,
-            entities,
-            links,
+            entities=entities,
+            links=links,
             repeats=next(iter(_numbered(self._answer.memory_ids, found.repeats)), None),
             replaces=(*_numbered(self._answer.memory_ids, found.replaces), *earlier) if memory.confident else (),
         )

@@ -9,6 +9,7 @@ from trident.audience import NOBODY, OWNER, Caller
 from trident.erasure.tombstones import load_tombstones
 from trident.home import Home
 from trident.index.table import DamagedIndexError
+from trident.index.terms import terms_of
 from trident.llm.endpoint import count_tokens
 from trident.markdown.priorities import priorities
 from trident.recall.search import Query, search
@@ -44,11 +45,13 @@ def build_request(home: Home, reader: Reader, batch: Batch) -> Request | None:
         "known": [_known_entry(home, n, memory) for n, memory in enumerate(known, start=1)],
     }
     numbers = {message.id: n for n, message in enumerate(messages, start=1)}
-    pages = [
-        orjson.dumps(shared | {"conversations": _conversations(home, context + page, numbers)}).decode()
-        for page in _pages(messages, reader.message_room)
-    ]
+    pages = [page_of(home, shared, context + page, numbers) for page in _pages(messages, reader.message_room)]
     return Request(reader, tuple(pages), tuple(numbers), tuple(memory.id for memory in known))
+
+
+def page_of(home: Home, shared: Row, messages: list[Message], numbers: dict[str, int]) -> str:
+    """Messages without a number are context."""
+    return orjson.dumps(shared | {"conversations": _conversations(home, messages, numbers)}).decode()
 
 
 def _as_shown(db: Database, messages: Sequence[Message]) -> list[Message]:
@@ -76,7 +79,7 @@ def _nearest_memories(home: Home, messages: Sequence[Message]) -> list[MemoryRec
     queries = [
         Query(message.text[:QUERY_CHARS], scope="memories", limit=2 * NEAREST_PER_MESSAGE)
         for message in messages
-        if message.role == "user" and message.text.strip()
+        if message.role == "user" and len(terms_of(message.text[:QUERY_CHARS])) > 1
     ]
     try:
         hits = [[hit.item.id for hit in search(home, Caller(agent, audience), query).hits] for query in queries]

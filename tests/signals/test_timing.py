@@ -1,0 +1,45 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from trident.signals.timing import resolve_dates
+
+TUESDAY = datetime(2026, 3, 10, 9, tzinfo=UTC)
+
+# What is expected to be added stands in square brackets.
+CASES = [
+    ("project", "We shipped yesterday[ (2026-03-09)].", None),
+    ("project", "We shipped on Friday[ (2026-03-06)].", None),
+    ("fact", "I moved here last year[ (2025)].", None),
+    ("fact", "I start next month[ (2026-04)].", None),
+    ("trade", "Bought 10 AAPL on Monday[ (2026-03-09)].", None),
+    ("deadline", "The report is due Friday[ (2026-03-13)].", "2026-03-13"),
+    ("deadline", "The report is due Friday, 20 March[ (2026-03-20)].", "2026-03-20"),
+    ("deadline", "The report is due 2026-04-01.", "2026-04-01"),
+    ("deadline", "The report is due in two weeks[ (2026-03-24)].", "2026-03-24"),
+    ("deadline", "The report was due yesterday[ (2026-03-09)].", "2026-03-09"),
+    ("deadline", "The report is due on 8 March[ (2026-03-08)].", "2026-03-08"),
+    ("deadline", "Renew the visa by 5 January[ (2027-01-05)].", "2027-01-05"),
+    ("deadline", "The launch moved from 14 March to 21 March[ (2026-03-21)].", "2026-03-21"),
+    ("deadline", "Submit it by the end of March[ (2026-03-31)].", "2026-03-31"),
+    ("deadline", "Submit it by the end of the month[ (2026-03-31)].", "2026-03-31"),
+    ("deadline", "Rent is due on the 15th[ (2026-03-15)].", "2026-03-15"),
+    ("deadline", "The demo is on Thursday next week[ (2026-03-19)].", "2026-03-19"),
+    ("deadline", "报告下周五[ (2026-03-20)]截止", "2026-03-20"),
+    ("deadline", "Der Bericht ist übermorgen[ (2026-03-12)] fällig.", "2026-03-12"),
+    ("deadline", "I ordered it on Friday[ (2026-03-06)], so that's done.", None),
+    ("job", "I applied to Birch today[ (2026-03-10)].", None),
+    ("job", "Applied on Monday[ (2026-03-09)], follow up next Tuesday[ (2026-03-17)].", "2026-03-17"),
+    ("job", "My interview is on 12 March[ (2026-03-12)].", "2026-03-12"),
+    ("preference", "Never deploy on Friday.", None),
+    ("fact", "My birthday is on 3 May.", None),
+    ("fact", "There's been no raise in two years.", None),
+    ("project", "We shipped yesterday (2026-01-01).", None),
+]
+
+
+@pytest.mark.parametrize(("kind", "marked", "due_on"), CASES)
+def test_dates_are_resolved_against_the_message(kind, marked, due_on):
+    said = "".join(part.rpartition("]")[2] for part in marked.split("["))
+    dated = resolve_dates(said, kind, TUESDAY, UTC)
+    assert (dated.text, dated.due_on and dated.due_on.isoformat()) == (marked.replace("[", "").replace("]", ""), due_on)

@@ -1,0 +1,53 @@
+"""Splits a statement into the claims that it makes, so that one can go out of date without the others."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+MAX_CHARS = 2000
+MAX_CLAIMS = 8
+
+REASON = re.compile(r",? (?:because|since (?:it|I|we|they)|so that)\b[^.;]*", re.IGNORECASE)
+_VERB = (
+    r"(?:is|are|am|was|has|have|does|do|don't|(?:live|work|own|lead|like|love|hate|prefer|use|run|drive|speak|want"
+    r"|maintain|handle|report|play|teache?|cost|listen)s?)\b"
+)
+_SUBJECT = rf"(?:(?:I|we|he|she|it|they)\b|(?:[\w-]+ ){{1,3}}(?:now |also )?{_VERB}|now\b)"
+_BREAK = re.compile(
+    rf"[;!。；] ?|(?<![A-Z][a-z])(?<!\b[A-Z])\. | [—–-] |: |，|,? (?:but|so) |, and "
+    rf"|, (?!which|who|not|and\b)(?={_SUBJECT})"
+    rf"| and (?={_SUBJECT}|{_VERB}|(?:no|never|always)\b|\w+ (?:on|at) \d)"
+)
+_OPENING = re.compile(rf"(?P<subject>(?:[\w'-]+ ){{1,3}}?)(?P<verb>{_VERB})")
+_PERSON = re.compile(r"s?he(?:'s| is)?\b", re.IGNORECASE)
+_DEPENDS = re.compile(r"(?:it|its|they|that|this|which|there)\b", re.IGNORECASE)
+_DETAIL = re.compile(r", (?=(?:at|in|on|with|an?|the|which|where|who|please|by|as|from|near|since)\b)")
+
+
+class Claim(NamedTuple):
+    text: str
+    core: str  # without a closing detail, such as ", at noon"
+    depends: bool = False  # on the claim before it, with which it stands or falls
+
+
+@lru_cache(16_384)
+def claims_of(text: str) -> tuple[Claim, ...]:
+    """A claim that leaves out its subject gets that of the first."""
+    parts = [part.strip() for part in _BREAK.split(text[:MAX_CHARS].replace("’", "'"), MAX_CLAIMS) if part.strip()]
+    opening = _OPENING.match(parts[0]) if parts else None
+    claims: list[Claim] = []
+    for part in parts:
+        whole = _completed(part, opening) if opening and claims else part
+        core = _DETAIL.split(REASON.sub("", whole), 1)[0]
+        claims.append(Claim(whole, core, bool(claims and _DEPENDS.match(part))))
+    return tuple(claims)
+
+
+def _completed(part: str, opening: re.Match[str]) -> str:
+    if re.match(_VERB, part):
+        return opening["subject"] + part
+    if part.startswith("no "):
+        return f"{opening[0]} {part}"
+    if (person := _PERSON.match(part)) and opening["subject"].lower() not in ("i ", "we "):
+        return opening["subject"].rstrip() + (" is" if person[0].endswith("s") else "") + part[person.end() :]
+    return part
