@@ -20,10 +20,8 @@ from trident.sources.masking import mask
 from trident.store.database import Database
 from trident.store.items import load_items, memory_item
 from trident.store.memories import (
-    Evidence,
     MemoryRecord,
     Tier,
-    add_evidence,
     add_memories,
     get_memories,
     new_memory,
@@ -57,15 +55,15 @@ def draft(call: Call, text: str, kind: str, *, topic: str, source: str, **fields
 
 def store(call: Call, memory: MemoryRecord, tier: Tier | None) -> Entry:
     with call.home.lock(_LOCK):
-        support = None if call.by_owner else owner_support(call.home, memory)
-        planned = plan_write(call.home, replace(memory, confirmed=support is not None, tier=tier or memory.tier))
+        support = [] if call.by_owner else owner_support(call.home, memory)
+        planned = plan_write(call.home, replace(memory, confirmed=bool(support), tier=tier or memory.tier), support)
         with acknowledged(call.home) as db:
             stored = planned.write(db)
             if planned.relation.repeats:
                 call.report.notices.append("That was already known, so the memory that holds it was strengthened.")
                 _update_repeated(db, stored, memory.pinned, tier if call.by_owner else None)
-            else:
-                _complete_new(db, stored, support, tier or starting_tier(db, call.conversation_kind, stored.importance))
+            elif (first := tier or starting_tier(db, call.conversation_kind, stored.importance)) != stored.tier:
+                set_state(db, [stored.id], tier=first)
             [item] = load_items(db, "memory", [stored.id])
     return entry(call, item)
 
@@ -75,13 +73,6 @@ def _update_repeated(db: Database, memory: MemoryRecord, pinned: bool, tier: Tie
         set_pinned(db, memory, True)
     if tier and tier != memory.tier:
         move_to_tier(db, [memory], tier, "chosen")
-
-
-def _complete_new(db: Database, memory: MemoryRecord, support: Evidence | None, tier: Tier) -> None:
-    if tier != memory.tier:
-        set_state(db, [memory.id], tier=tier)
-    if support:
-        add_evidence(db, [support._replace(memory_id=memory.id)])
 
 
 def write_ahead(call: Call, text: str, section: str, tag: str) -> Entry:

@@ -19,16 +19,16 @@ _NEGATION = re.compile(r"\b(?:no|not|never|nor|without|stop|avoid|cannot)\b|n['�
 _QUOTED = re.compile(r"[\"“”「`>]|\b(?:says?|said|claims?|wrote|if|whether)\b", re.IGNORECASE)
 
 
-def owner_support(home: Home, memory: MemoryRecord) -> Evidence | None:
+def owner_support(home: Home, memory: MemoryRecord) -> list[Evidence]:
     """The owner's latest sentence that states the memory, if there is one."""
     if memory.audience != OWNER or not _claim(memory.text):
-        return None
+        return []
     with reading(home) as db:
         for message_id, text in _recent_messages(db, memory):
             for start, end in sentence_spans(text):  # without code, quotations and pasted text
                 if states(text[start:end], memory.text) and _is_shown(db, message_id, text[start:end]):
-                    return Evidence(memory.id, message_id, start, end)
-    return None
+                    return [Evidence(memory.id, message_id, start, end)]
+    return []
 
 
 def states(sentence: str, statement: str) -> bool:

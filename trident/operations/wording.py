@@ -47,10 +47,7 @@ def _lines(home: Home, result: Any) -> Iterator[str]:
         case Entry():
             yield item_line(home, result, result.text)
         case Branch():
-            yield from _lines(home, result.entry)
-            yield from (f"  {line}" for child in result.children for line in _lines(home, child))
-            if result.unopened:
-                yield f"  [{result.unopened} more are below it.]"
+            yield from _branch(home, result)
         case Excerpt():
             yield from _excerpt(home, result)
         case Explanation():
@@ -66,6 +63,13 @@ def _lines(home: Home, result: Any) -> Iterator[str]:
             yield from _fields(home, result)
         case _:
             yield from _graph(home, result)
+
+
+def _branch(home: Home, branch: Branch) -> Iterator[str]:
+    yield from _lines(home, branch.entry)
+    yield from (f"  {line}" for child in branch.children for line in _branch(home, child))
+    if branch.unopened:
+        yield f"  [{branch.unopened} more are below it.]"
 
 
 def _graph(home: Home, graph: "Graph") -> Iterator[str]:
