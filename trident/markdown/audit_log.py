@@ -20,7 +20,7 @@ def latest_events(db: Database, agent: str) -> str:
         [db.home.settings.timezone, agent, db.home.settings.markdown.audit_entries],
     )
     lines = [
-        f"- {row['time']} · " + as_text(f"{row['event']} {row['subject']}{': ' * bool(row['detail'])}{row['detail']}")
+        f"- {row['time']} · " + as_text(f"{row['event']} {row['subject']}".strip() + f": {row['detail']}".rstrip(": "))
         for row in rows
     ]
     return "\n".join(["# Audit log", "", "What Trident decided, newest first.", "", *lines]) if lines else ""
