@@ -15,13 +15,13 @@ RESTATED_SHARE = 0.75  # of a memory's content words, in one sentence
 CONTEXT_WORDS = 2  # a bare name or number as a tombstone would be covered in every later conversation
 
 # Unlike the classifier's splitter, this leaves nothing out: code, logs and quotations repeat things too.
-_SENTENCE = re.compile(r"(?:(?!\\n)[^\n.!?。！？]|[.!?](?=\S))+")
+_SENTENCE_END = re.compile(r"[\n。！？]|\\{1,4}n|[.!?](?!\S)")
 _CHUNK = re.compile(r"[A-Za-z0-9][\w.+@/-]*\w", re.ASCII)
 _DATE_OR_VERSION = re.compile(r"v?\d{1,4}([-./]\d{1,4}){1,2}(T[\d:]+Z?)?")
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for found in _SENTENCE.finditer(text) if has_words(sentence := found[0].strip())]
+    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if has_words(sentence)]
 
 
 def has_words(text: str) -> bool:
@@ -91,7 +91,7 @@ class _Echoes:
         yield from (chunk for chunk in _codes(self.memory.text) if self._is_private(chunk.lower()))
         values = private & {word.text for word in words_of(self.memory.text) if _is_value(self.memory.text, word)}
         yield from _mentions(self._next_replies(), {word for word in private if len(word) > 3} | values)
-        for value in values:
+        for value in values - set(vocabulary(self.memory.topic)):  # a project's name is used for much else
             yield from _mentions(self._later_output(value), {value})
 
     def _restatements(self, words: set[str]) -> Iterator[str]:
@@ -146,7 +146,8 @@ class _Echoes:
         return self.db.column(
             """
             SELECT unnest([text, raw]) FROM messages
-            WHERE role != 'user' AND agent = $agent AND time >= $since AND contains(lower(raw), $word)
+            WHERE role IN ('assistant', 'tool', 'summary') AND agent = $agent AND time >= $since
+              AND contains(lower(raw), $word)
               AND (role != 'tool' OR conversation IN (SELECT unnest($conversations::VARCHAR[])))
             """,
             {

@@ -42,7 +42,7 @@ def erase_from_files(home: Home, agents: Iterable[str], tombstones: Tombstones) 
         try:
             _erase_from_file(home, path, tombstones)
         except OSError as error:
-            problems.append(f"Cannot erase from {path}: {error.strerror}. Fix that, and run `trident sync`.")
+            problems.append(f"Cannot erase from {path}: {error.strerror}. Take the text out of it yourself.")
     return problems
 
 

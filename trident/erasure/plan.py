@@ -17,6 +17,7 @@ from trident.lifecycle.manage import find_memory
 from trident.markdown.location import agents
 from trident.snapshots import history, tables
 from trident.snapshots.documents import decoded
+from trident.sources.cursors import load_cursors
 from trident.store.database import Database, Row, reading
 from trident.store.memories import get_memories, get_versions
 
@@ -48,13 +49,16 @@ class Plan:
     out_of_reach: list[str]
 
     def describe(self) -> str:
-        more = len(self.phrases) - _PHRASES_SHOWN
+        shown: list[str] = []
+        for phrase in sorted(self.phrases, key=len, reverse=True):
+            if len(shown) <= _PHRASES_SHOWN and not any(phrase in longer for longer in shown):
+                shown.append(phrase)
         return "\n".join(
             [
                 f"Memory versions: {len(self.memories)}. Messages: {self.messages} ({len(self.whole_messages)} whole). "
                 f"Notes: {self.notes}. Summaries: {len(self.summaries)}. Snapshots to rewrite: {self.snapshots}.",
-                *(f"Text: {phrase[:160]!r}" for phrase in self.phrases[:_PHRASES_SHOWN]),
-                *([f"Text: and {more} more phrases"] if more > 0 else []),
+                *(f"Text: {phrase[:160]!r}" for phrase in shown[:_PHRASES_SHOWN]),
+                *(["Text: and more, which --json lists"] if len(shown) > _PHRASES_SHOWN else []),
                 *(f"File: {path}" for path in self.files),
                 *(f"Out of reach: {copy}" for copy in self.out_of_reach),
             ]
@@ -94,7 +98,7 @@ def plan_erasure(
         unreachable = _out_of_reach(db, messages.values(), found["notes"])
         everyone = agents(db)
     return Plan(
-        phrases=sorted(target.phrases),
+        phrases=sorted({tuple(vocabulary(phrase)): phrase for phrase in sorted(target.phrases)}.values()),
         memories=sorted(memories),
         edited_memories=sorted({row["id"] for row in found["memories"]} - memories),
         whole_messages=sorted(row["id"] for row in target.whole),
@@ -226,9 +230,11 @@ def _summaries_above(db: Database, ids: list[str]) -> set[str]:
 
 def _out_of_reach(db: Database, messages: Collection[Row], notes: list[Row]) -> list[str]:
     home = db.home
-    sql = "SELECT DISTINCT source FROM cursors WHERE session IN (SELECT unnest(?::VARCHAR[])) ORDER BY 1"
-    transcripts = db.column(sql, [list({row["session"] for row in messages})])
-    copies = [f"the transcript {source}" for source in transcripts] or ["the source transcripts"][: len(messages)]
+    sessions = {row["session"] for row in messages}
+    cursors = [cursor for cursor in load_cursors(db).values() if cursor.session in sessions]
+    copies = sorted(f"the transcript {cursor.source}" for cursor in cursors)
+    # A file of many sessions has one cursor, which names none of them.
+    copies += sorted(f"the transcript of session {name!r}" for name in sessions - {each.session for each in cursors})
     written_to = {str(home.workspace(agent)) for agent in agents(db)} | {""}
     copies += sorted({f"the note {row['folder']}/{row['path']}" for row in notes if row["folder"] not in written_to})
     if home.settings.snapshots.dvc_remote or (home.snapshots / ".dvc" / "config.local").exists():

@@ -36,7 +36,7 @@ def erase_from_snapshots(home: Home, snapshots: list[Snapshot], tombstones: Tomb
         return report
     repository.prepare(home)
     rewriter = _Rewriter(home, tombstones)
-    latest = history.latest(home)
+    latest = history.last_taken(home)
     locks: dict[Snapshot, bytes] = {}
     for snapshot in snapshots:
         try:

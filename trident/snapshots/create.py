@@ -27,7 +27,7 @@ def create_snapshot(home: Home, name: str | None = None, *, once_a_day: bool = F
     if once_a_day and not name and freshness.taken_today(home):
         return report
     with home.lock(repository.LOCK):
-        previous = history.latest(home)
+        previous = history.last_taken(home)
         snapshot, exported = draft_snapshot(home, (name or "").strip())
         if previous and has_shrunk(previous, snapshot.messages, snapshot.memories):
             report.problems.append(_keep_from_pruning(home, previous))

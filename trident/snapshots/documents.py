@@ -11,10 +11,12 @@ import tomlkit
 from pydantic import SecretStr
 
 from trident.erasure.tombstones import TOMBSTONES_FILE, load_tombstones, tombstones_path
+from trident.errors import TridentError
 from trident.files import save_atomic
 from trident.home import Home
 from trident.markdown import audit_log, entries, ontology
 from trident.markdown.blocks import find_blocks, outside_blocks, with_block
+from trident.markdown.disk import read_text
 from trident.markdown.files import memory_files
 from trident.settings import SETTINGS_FILE, load_settings
 from trident.settings.kinds import STANDING_FILE
@@ -50,7 +52,10 @@ def exported(home: Home, name: str, path: Path) -> bytes:
     if name == SETTINGS_FILE:
         public = _without_secrets(tomllib.loads(path.read_text(encoding="utf-8-sig")), load_settings(path))
         return tomlkit.dumps(public).encode()
-    text = _without_views(name.split("/", 3)[3].removesuffix(_COMPRESSED), decoded(path.read_bytes()))
+    try:
+        text = _without_views(name.split("/", 3)[3].removesuffix(_COMPRESSED), read_text(path))
+    except TridentError:  # what cannot be read cannot be masked; the notes stage names the file and the cause
+        return b""
     return packed(load_tombstones(home).scrub(mask(text))) if text else b""
 
 

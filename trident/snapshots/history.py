@@ -41,10 +41,15 @@ def list_snapshots(home: Home, under: str = TAGS) -> list[Snapshot]:
     return sorted(snapshots, key=lambda snapshot: (snapshot.time, snapshot.number), reverse=True)
 
 
+def last_taken(home: Home) -> Snapshot | None:
+    """The last snapshot of this machine's store."""
+    ids = {snapshot.id for snapshot in list_snapshots(home, _BRANCH)}
+    return next((snapshot for snapshot in list_snapshots(home) if snapshot.id in ids), None)
+
+
 def latest(home: Home) -> Snapshot | None:
-    """The last snapshot of this machine's store, or else the newest that was pulled."""
-    snapshots = list_snapshots(home, _BRANCH) or list_snapshots(home)
-    return next((snapshot for snapshot in snapshots if not snapshot.before_restore), None)
+    """The last that was taken here, or else the newest that was pulled."""
+    return last_taken(home) or next((each for each in list_snapshots(home) if not each.before_restore), None)
 
 
 def find_snapshot(home: Home, revision: str | None) -> Snapshot:

@@ -14,19 +14,9 @@ import orjson
 
 from trident.files import save_atomic
 from trident.home import Home
-from trident.store.database import LOCK, Database
+from trident.store.database import LOCK, Database, Row, quoted
 
 Entry = dict[str, Any]
-
-_IDS = "(SELECT unnest($ids))"
-_ENTRY = f"""
-    WITH versions AS (SELECT * FROM memory_versions WHERE id IN {_IDS})
-    SELECT json_object(
-        'memories', (SELECT list(versions) FROM versions),
-        'evidence', (SELECT list(evidence) FROM evidence WHERE memory_id IN {_IDS}),
-        'shares', (SELECT list(shares) FROM shares WHERE thread IN (SELECT thread FROM versions))
-    )
-"""
 
 
 def journal_path(home: Home) -> Path:
@@ -35,8 +25,11 @@ def journal_path(home: Home) -> Path:
 
 def record(db: Database) -> None:
     """Note the memories that this transaction changed. Call it last, just before the commit."""
-    if ids := db.changed["memory"]:
-        _append(db.home, db.value(_ENTRY, {"ids": sorted(ids)}).encode())
+    if ids := db.changed.get("memory"):
+        memories = _rows(db, "memory_versions", "id", ids)
+        shares = _rows(db, "shares", "thread", {memory["thread"] for memory in memories} | ids)
+        evidence = _rows(db, "evidence", "memory_id", ids)
+        _append(db.home, orjson.dumps({"memories": memories, "evidence": evidence, "shares": shares}))
 
 
 def mark(db: Database, snapshot_id: str) -> None:
@@ -66,6 +59,11 @@ def writes_since(home: Home, snapshot_id: str | None) -> list[Entry]:
 def rewrite(home: Home, kept: Iterable[Entry]) -> None:
     with home.lock(LOCK):
         save_atomic(journal_path(home), b"".join(b"\n" + orjson.dumps(entry) for entry in kept))
+
+
+def _rows(db: Database, table: str, column: str, values: set[str]) -> list[Row]:
+    """DuckDB pushes literals down into the scan, and that is a third faster than a bound list."""
+    return db.rows(f"SELECT * FROM {table} WHERE {column} IN ({', '.join(map(quoted, sorted(values)))})")
 
 
 def _append(home: Home, line: bytes) -> None:

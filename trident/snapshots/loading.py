@@ -74,7 +74,7 @@ def replay(db: Database, writes: list[Entry]) -> int:
     shares: dict[str, list[Row]] = {}
     for write in writes:
         links, shared = _grouped(write["evidence"], "memory_id"), _grouped(write["shares"], "thread")
-        for memory in write["memories"] or ():
+        for memory in write["memories"]:
             memories[memory["id"]] = memory
             evidence[memory["id"]] = links[memory["id"]]
             shares[memory["thread"]] = shared[memory["thread"]]
@@ -89,9 +89,9 @@ def replay(db: Database, writes: list[Entry]) -> int:
     return len(memories)
 
 
-def _grouped(rows: list[Row] | None, key: str) -> defaultdict[str, list[Row]]:
+def _grouped(rows: list[Row], key: str) -> defaultdict[str, list[Row]]:
     groups = defaultdict(list)
-    for row in rows or ():
+    for row in rows:
         groups[row[key]].append(row)
     return groups
 

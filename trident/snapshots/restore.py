@@ -77,10 +77,10 @@ def _is_readable(home: Home) -> bool:
 
 def _has_lost_rows(home: Home) -> bool:
     """Any command replaces a deleted database with an empty one, which then looks healthy."""
-    latest = history.latest(home)
+    latest = history.last_taken(home)
     with reading(home) as db:
         writes = journal.writes_since(home, latest.id if latest else None)
-        written = {memory["id"] for write in writes for memory in write["memories"] or ()}
+        written = {memory["id"] for write in writes for memory in write["memories"]}
         stored = db.value("SELECT count(*) FROM memories WHERE id IN (SELECT unnest(?::VARCHAR[]))", [list(written)])
         return stored < len(written) or bool(latest and has_shrunk(latest, **_counts(db)))
 
