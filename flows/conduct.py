@@ -5,18 +5,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from typing import Any, ParamSpec
 
-from prefect import Flow, get_run_logger
+from prefect import Flow, State, get_run_logger
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
-from prefect.states import Cancelled, Completed, Failed, State
+from prefect.states import Cancelled, Completed, Failed
 
 from trident.errors import TridentError
 from trident.home import Home
 from trident.runtime import ledger
 from trident.runtime.backlog import layer_has_work
 from trident.runtime.deployments import CATCH_UP_TAG, flow_name
-from trident.runtime.endpoint import is_held
-from trident.runtime.runs import FLOWS_LOCK, Run, Step, current_run, failed, running, total
+from trident.runtime.locks import FLOWS_LOCK, patiently
+from trident.runtime.runs import Run, Step, current_run, failed, running, total
 from trident.stages import Report
 from trident.tasks.artifacts import publish_summary
 from trident.tasks.attempts import INCOMPLETE, explain
@@ -36,7 +36,8 @@ def trident_flow(steps: Callable[P, None]) -> Flow[P, State[Any]]:
         assert context and context.flow_run
         flow_run = context.flow_run
         # A command brings its own run. A worker's process has none yet.
-        with running(current_run.get(None) or Run(Home.open())) as run, watched(run.home, flow_run.id):
+        run = current_run.get(None) or Run(Home.open())
+        with running(run), watched(run.home, flow_run.id, job="" if run.under_way else name):
             if run.under_way:
                 return _follow(run, name, lambda: steps(*arguments, **options))
             return _lead(run, name, flow_run, lambda: steps(*arguments, **options))
@@ -100,9 +101,9 @@ def _turn(home: Home, name: str, flow_run: FlowRun) -> Iterator[bool]:
         if scheduled and not _enter_queue(held, home, name):
             yield False
             return
-        if is_held(home, FLOWS_LOCK):
-            get_run_logger().info("Waiting for another Trident run to end.")
-        held.enter_context(home.lock(FLOWS_LOCK))
+        held.enter_context(
+            patiently(home, FLOWS_LOCK, lambda: get_run_logger().info("Waiting for another run to end."))
+        )
         yield not (scheduled and ledger.started_since(home, name, flow_run.expected_start_time or home.now()))
 
 

@@ -7,9 +7,9 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
 
-from prefect import Task, get_run_logger
+from prefect import State, Task, get_run_logger
 from prefect.cache_policies import NO_CACHE
-from prefect.states import Failed, State
+from prefect.states import Failed
 
 from trident.errors import TridentError
 from trident.home import Home
@@ -71,7 +71,7 @@ def stage_task(
     return decorate
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
     """What Prefect and the logs may keep of an exception. Only a terminal is shown the rest."""
     if isinstance(error, TridentError):
         return str(error)
@@ -84,7 +84,7 @@ def explain(error: Exception) -> str:
     return f"{type(error).__name__} in {_place(error)}. Run the command in a terminal to see the whole error."
 
 
-def _place(error: Exception) -> str:
+def _place(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     package = Path(__file__).parent.parent
     frame = next(frame for frame in reversed(frames) if package in Path(frame.filename).parents)
@@ -94,6 +94,9 @@ def _place(error: Exception) -> str:
 def _guarded(stage: Callable[[], Report]) -> Report:
     try:
         return stage()
-    except Exception as error:
+    except BaseException as error:
+        # A panic in a Rust library is no Exception, and quotes its input. Signals and timeouts are for Prefect.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         failure = (PassingError if isinstance(error, OSError) else StageError)(explain(error))
     raise failure  # outside the handler, so that it does not carry the original as its context

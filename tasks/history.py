@@ -18,16 +18,20 @@ from trident.home import Home
 from trident.runtime.deployments import flow_name, load_deployments
 from trident.stages import Report
 from trident.tasks.attempts import stage_task
+from trident.tasks.upkeep import report_failure
 
 PAGE = 200
 
 
 @contextmanager
-def watched(home: Home, flow_run_id: UUID) -> Iterator[None]:
-    """Leave a marker for as long as the run lasts. Prefect would show a killed run as running for ever."""
+def watched(home: Home, flow_run_id: UUID, job: str) -> Iterator[None]:
+    """Leave a marker for as long as the run lasts. Prefect would show a killed run as running for ever.
+
+    `job` is empty for a subflow, whose end is its parent's failure.
+    """
     marker = _markers(home) / f"{flow_run_id}.{os.getpid()}"
     marker.parent.mkdir(parents=True, exist_ok=True)
-    marker.touch()
+    marker.write_text(job)
     try:
         yield
     finally:
@@ -41,7 +45,11 @@ def close_killed_runs(home: Home, current: UUID) -> None:
                 run = client.read_flow_run(UUID(marker.stem))
                 if run.state_type == StateType.RUNNING and run.id != current:  # a retry keeps the id
                     client.set_flow_run_state(run.id, Crashed(message="Its process was killed."), force=True)
-            marker.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):  # another run may have been quicker
+                job = marker.read_text()
+                marker.unlink()
+                if job:
+                    report_failure(home, job, "Its process was killed, perhaps for lack of memory.")
 
 
 @stage_task("Prune Prefect's history", timeout_seconds=3600)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
@@ -37,7 +37,7 @@ class FlowRunner(Runner):
         if self._artifact:
             update_progress_artifact(self._artifact, percent, description)
         else:
-            self._artifact = create_progress_artifact(percent, description=description)
+            self._artifact = cast(UUID, create_progress_artifact(percent, description=description))
         self._reported = time.monotonic()
 
 

@@ -15,7 +15,9 @@ CHOICES = ["PostgreSQL for billing", "Redis for sessions", "Caddy as the proxy",
 
 
 def keep_everything(request):
-    turns = [turn for talk in request.data.get("conversations", ()) for turn in talk["turns"] if "n" in turn]
+    if "statements" not in request.text:
+        return {"summary": "A choice was made."}
+    turns = [turn for talk in request.data["conversations"] for turn in talk if "n" in turn]
     statement = {"kind": "decision", "importance": 0.9}
     return {"statements": [statement | {"message": t["n"], "quote": t["text"], "text": t["text"]} for t in turns]}
 

@@ -14,12 +14,13 @@ import pytest
 
 from tests.support.model_server import ModelServer, Raw
 from tests.support.prefect_server import PrefectApi, eventually
-from tests.support.prefect_up import processes_of, trident_up
+from tests.support.prefect_up import files_holding, processes_of, trident_up
 from trident.home import Home
 from trident.runtime.deployments import load_deployments
 from trident.runtime.environment import prefect_environment
 from trident.store.database import reading
 
+KEY = "made-up-model-key"
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -38,7 +39,9 @@ class Model:
     read: Counter = field(default_factory=Counter)
 
     def __call__(self, request):
-        said = json.dumps(request.data.get("conversations", ""))
+        if "statements" not in request.text:
+            return {"summary": "Orders were shipped."}
+        said = json.dumps(request.data["conversations"])
         if self.fails_on and self.fails_on in said:
             return Raw(status=503)
         self.read.update(set(re.findall(r"order \d+", said)))
@@ -61,7 +64,7 @@ def deployed(prefect_endpoint, tmp_path_factory, model):
             + server.settings(retries=0, concurrency=1, input_usd_per_million=1, output_usd_per_million=1)
         )
         home = Home.open(folder)
-        with trident_up(home, "--no-memory-server") as (up, _):
+        with trident_up(home, "--no-memory-server", TRIDENT_LLM__API_KEY=KEY) as (up, _):
             yield home
     assert up.returncode == 0
     assert processes_of(home) == []
@@ -103,7 +106,7 @@ def test_a_manual_backfill_takes_its_period_and_reports_counts_and_cost(api, dep
     assert float(re.search(r"Cost: \$([\d.]+)", artifacts["trident-backfill"])[1]) > 0
 
 
-def test_a_failed_run_is_retried_to_success_without_paying_twice(api, deployed, transcript, model, prefect_endpoint):
+def test_a_failed_run_is_retried_to_success_without_paying_twice(api, deployed, transcript, model, prefect_home):
     model.fails_on = "order 12"
     parameters = {"paths": orders(transcript, 11, 12), "since": "2026-03-11", "until": "2026-03-12", "reclassify": True}
     run = api.ended(api.trigger("backfill", parameters=parameters))
@@ -112,10 +115,12 @@ def test_a_failed_run_is_retried_to_success_without_paying_twice(api, deployed, 
 
     model.fails_on = None
     retry = [sys.executable, "-m", "prefect", "flow-run", "retry", run["id"]]
-    subprocess.run(retry, env=prefect_environment(deployed, prefect_endpoint), check=True, capture_output=True)
+    subprocess.run(retry, env=prefect_environment(deployed, api.endpoint), check=True, capture_output=True)
 
     assert api.ended(run["id"], attempts=2)["state_name"] == "Completed"
     assert (model.read["order 11"], model.read["order 12"]) == (1, 1)
+    for private in (b"ship order", KEY.encode()):
+        assert files_holding(private, prefect_home.path, deployed.prefect, deployed.logs) == []
 
 
 def test_runs_missed_during_a_sleep_run_once(api):

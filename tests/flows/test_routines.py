@@ -1,8 +1,12 @@
-from datetime import UTC, datetime
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.prefect_server import eventually
 from trident.runtime.launch import run_flow
+from trident.runtime.prefect_server import start_lasting_server
 from trident.snapshots.history import list_snapshots
 
 
@@ -33,3 +37,26 @@ def test_upkeep_prunes_tridents_old_runs_and_nobody_elses(shared_prefect, home, 
     left = shared_prefect.post("/flow_runs/filter", flow_runs={"id": {"any_": [old, *kept]}})
     assert {run["id"] for run in left} == set(kept)
     assert [len(shared_prefect.artifacts(run)) for run in (old, *kept)] == [0, 1, 1]
+
+
+@pytest.mark.slow
+def test_prefects_folder_holds_no_more_after_many_runs_than_after_one(home, clock):
+    def rows():
+        with closing(sqlite3.connect(home.prefect / "prefect.db")) as prefect:
+            tables = [name for (name,) in prefect.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+            expiring = ("events", "event_resources", "csrf_token")  # the server drops these by their age
+            return {t: prefect.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in tables if t not in expiring}
+
+    def after(runs):
+        for _ in range(runs):
+            run_flow(home, "decay")
+        run_flow(home, "upkeep")
+        return sorted(home.prefect.rglob("*"))
+
+    clock.time = datetime.now(UTC) + timedelta(days=8)
+    with start_lasting_server(home, port=0) as server:
+        server.wait_until_ready()
+        files = after(1)
+        first = eventually(lambda: (now := rows())["task_run"] == 4 and now)  # those of upkeep itself
+        assert after(20) == files
+        eventually(lambda: all(count <= first[table] for table, count in rows().items()), seconds=60)

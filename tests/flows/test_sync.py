@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.model_server import ModelServer, Raw
 from tests.support.prefect_server import eventually
-from tests.support.prefect_up import processes_of
+from tests.support.prefect_up import files_holding, processes_of
 from trident import Memory
 from trident.erasure import erase
 from trident.errors import TridentError
@@ -23,10 +23,6 @@ from trident.snapshots.history import list_snapshots
 
 SAID = "We decided to use PostgreSQL for the Quillfeather ledger."
 WORD = b"Quillfeather"
-
-
-def files_holding(word, *folders):
-    return [path for folder in folders for path in folder.rglob("*") if path.is_file() and word in path.read_bytes()]
 
 
 def found(home, query):
@@ -149,7 +145,7 @@ def test_a_killed_sync_leaves_no_process_and_the_one_that_waited_finishes(config
     def stall(request):
         asked.set()
         killed.wait()
-        return {"statements": []}
+        return {"statements": [], "summary": "A database was chosen."}
 
     with ModelServer(stall) as model:
         home, path = configure(model.settings()), transcript(SAID)

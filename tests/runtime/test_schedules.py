@@ -4,8 +4,8 @@ import pytest
 
 from trident.errors import TridentError
 from trident.runtime.deployments import load_deployments
-from trident.runtime.endpoint import WORKER_LOCK
 from trident.runtime.ledger import ledger, note_start
+from trident.runtime.locks import WORKER_LOCK
 from trident.runtime.overdue import overdue_jobs, run_overdue
 from trident.runtime.period import read_period
 

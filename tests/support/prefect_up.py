@@ -32,6 +32,10 @@ def processes_of(home):
     return found
 
 
+def files_holding(word, *folders):
+    return [path for folder in folders for path in folder.rglob("*") if path.is_file() and word in path.read_bytes()]
+
+
 def _until_closing_brace(lines):
     for line in lines:
         yield line

@@ -4,13 +4,9 @@ import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from trident.errors import TridentError
 from trident.files import save_atomic
 from trident.home import Home
-
-# Each process holds its lock for as long as it serves, so a killed one is never taken for alive.
-SERVER_LOCK = "prefect-server"
-WORKER_LOCK = "prefect-worker"
+from trident.runtime.locks import SERVER_LOCK, WORKER_LOCK, is_held
 
 
 @dataclass(frozen=True)
@@ -40,14 +36,6 @@ def lasting_endpoint(home: Home) -> Endpoint | None:
 
 def worker_is_up(home: Home) -> bool:
     return is_held(home, WORKER_LOCK)
-
-
-def is_held(home: Home, lock: str) -> bool:
-    try:
-        with home.lock(lock, 0):
-            return False
-    except TridentError:
-        return True
 
 
 def address_file(home: Home) -> Path:

@@ -4,7 +4,7 @@ import atexit
 import gc
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -12,10 +12,11 @@ from trident.errors import TridentError
 from trident.home import Home
 from trident.runtime.deployments import flow_name, load_deployments
 from trident.runtime.display import Display
-from trident.runtime.endpoint import Endpoint, configured_endpoint, is_held, lasting_endpoint, login
+from trident.runtime.endpoint import Endpoint, configured_endpoint, lasting_endpoint, login
 from trident.runtime.environment import client_settings, prefect_environment
+from trident.runtime.locks import FLOWS_LOCK, patiently
 from trident.runtime.prefect_server import start_temporary_server
-from trident.runtime.runs import FLOWS_LOCK, Run, failed, running, total
+from trident.runtime.runs import Run, failed, running, total
 from trident.stages import Report
 
 ANSWER_SECONDS = 10
@@ -45,12 +46,8 @@ def run_flow(home: Home, name: str, /, **parameters: Any) -> Report:
     return report
 
 
-@contextmanager
-def taking_turn(home: Home) -> Iterator[None]:
-    if is_held(home, FLOWS_LOCK):
-        Display().say("Another Trident run is in progress. Waiting for it to end...")
-    with home.lock(FLOWS_LOCK):
-        yield
+def taking_turn(home: Home) -> AbstractContextManager[None]:
+    return patiently(home, FLOWS_LOCK, lambda: Display().say("Waiting for another Trident run to end..."))
 
 
 def answers(endpoint: Endpoint) -> bool:

@@ -6,10 +6,9 @@ from trident.errors import TridentError
 from trident.home import Home
 from trident.runtime.children import Child, Ready
 from trident.runtime.deployments import Deployment, load_deployments
-from trident.runtime.endpoint import is_held, worker_is_up
+from trident.runtime.endpoint import worker_is_up
 from trident.runtime.ledger import ledger, note_start
-
-UP_LOCK = "up"
+from trident.runtime.locks import UP_LOCK, is_held
 
 
 def overdue_jobs(home: Home) -> list[Deployment]:

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from trident.files import save_atomic
 from trident.home import Home
@@ -24,6 +25,23 @@ def prepare_database(home: Home) -> None:
         if not stamp.exists() or stamp.read_text() != version("prefect"):
             asyncio.run(migrate())
             save_atomic(stamp, version("prefect").encode())
+
+
+def queue_writers() -> None:
+    """Have each transaction take the write lock as it begins.
+
+    SQLite fails one that reads and then writes if another wrote in between. Prefect answers 503 to that, which
+    costs a flow two seconds and loses a click on Run in the UI.
+    """
+    from prefect.server.database.configurations import AioSqliteConfiguration
+    from prefect.server.database.dependencies import set_database_config
+    from prefect.settings import PREFECT_SERVER_DATABASE_CONNECTION_URL
+
+    class QueuedWriters(AioSqliteConfiguration):
+        def begin_transaction(self, session: Any, with_for_update: bool = False) -> Any:
+            return super().begin_transaction(session, with_for_update=True)
+
+    set_database_config(QueuedWriters(PREFECT_SERVER_DATABASE_CONNECTION_URL.value()))
 
 
 async def migrate() -> None:

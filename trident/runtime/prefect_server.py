@@ -9,9 +9,10 @@ from trident.errors import TridentError
 from trident.files import save_atomic
 from trident.home import Home
 from trident.runtime.children import Child, Ready
-from trident.runtime.endpoint import SERVER_LOCK, address_file, login
+from trident.runtime.endpoint import address_file, login
 from trident.runtime.environment import server_settings
-from trident.runtime.prefect_database import prepare_database
+from trident.runtime.locks import SERVER_LOCK
+from trident.runtime.prefect_database import prepare_database, queue_writers
 
 LOOPBACK = "127.0.0.1"
 
@@ -44,6 +45,7 @@ def _serve(home: Home, port: int, started: Callable[[str], None], *, temporary: 
     port = listener.getsockname()[1]
     os.environ.update(server_settings(home, port, login(home)))  # Prefect reads them as it is imported
     prepare_database(home)
+    queue_writers()
 
     import uvicorn
     from prefect.server.api.server import create_app

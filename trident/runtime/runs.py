@@ -9,8 +9,6 @@ from trident.home import Home
 from trident.runtime.display import Display
 from trident.stages import INLINE, Report, Runner
 
-FLOWS_LOCK = "flows"
-
 
 @dataclass
 class Step:

@@ -1,6 +1,5 @@
 """`trident up`: keeps Prefect's server, its worker and the memory server running, and stops them together."""
 
-import runpy
 import signal
 import sys
 import time
@@ -11,11 +10,11 @@ from urllib.parse import urlsplit
 
 from trident.errors import TridentError
 from trident.home import Home
-from trident.runtime.children import Child, Ready
+from trident.runtime.children import Child
 from trident.runtime.deployments import load_deployments
-from trident.runtime.endpoint import Endpoint, configured_endpoint, is_held, login
+from trident.runtime.endpoint import Endpoint, configured_endpoint, login
 from trident.runtime.launch import answers
-from trident.runtime.overdue import UP_LOCK
+from trident.runtime.locks import UP_LOCK, is_held
 from trident.runtime.prefect_server import start_lasting_server
 
 POLL_SECONDS = 0.5
@@ -50,8 +49,8 @@ class Service:
         self.child.stop()
 
 
-def supervise(home: Home, announce: Callable[[Endpoint], None], *, with_memory_server: bool = True) -> None:
-    """Returns after Ctrl-C or SIGTERM, with every child stopped."""
+def supervise(home: Home, announce: Callable[[Endpoint], None], memory_server: str | None) -> None:
+    """Returns after Ctrl-C or SIGTERM, with every child stopped. `memory_server` is a `Child`'s target."""
     load_deployments(home)  # a bad schedule is refused before anything starts
     if is_held(home, UP_LOCK):
         raise TridentError(f"`trident up` is already running for {home.path}.")
@@ -65,8 +64,8 @@ def supervise(home: Home, announce: Callable[[Endpoint], None], *, with_memory_s
             stack.callback(services[-1].stop)
             return services[-1]
 
-        if with_memory_server:
-            keep(lambda: Child(home, "memory-server", f"{__name__}:serve_memory"))
+        if memory_server:
+            keep(lambda: Child(home, "memory-server", memory_server))
         endpoint = _users_server(home) or _own_server(home, keep)
         keep(lambda: Child(home, "worker", "trident.runtime.worker:work", endpoint=endpoint)).child.wait_until_ready()
         announce(endpoint)
@@ -74,11 +73,6 @@ def supervise(home: Home, announce: Callable[[Endpoint], None], *, with_memory_s
             time.sleep(POLL_SECONDS)
             for service in services:
                 service.tend()
-
-
-def serve_memory(home: Home, ready: Ready) -> None:
-    sys.argv = ["trident", "serve"]
-    runpy.run_module("trident", run_name="__main__")
 
 
 def _users_server(home: Home) -> Endpoint | None:

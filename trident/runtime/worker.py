@@ -14,7 +14,7 @@ from prefect.workers.process import ProcessWorker
 from trident.home import Home
 from trident.runtime.children import Ready
 from trident.runtime.deployments import CATCH_UP_TAG, TAG, Deployment, load_deployments
-from trident.runtime.endpoint import WORKER_LOCK
+from trident.runtime.locks import WORKER_LOCK
 from trident.runtime.overdue import overdue_jobs
 
 

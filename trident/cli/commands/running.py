@@ -9,6 +9,7 @@ from trident.cli.output import JsonFlag, print_json
 
 if TYPE_CHECKING:
     from trident.home import Home
+    from trident.runtime.children import Ready
     from trident.runtime.endpoint import Endpoint
 
 app = typer.Typer()
@@ -27,9 +28,8 @@ def up(
 
     home = Home.open()
     print("Starting...", file=sys.stderr)
-    supervise(
-        home, lambda endpoint: _announce(home, endpoint, memory_server, as_json), with_memory_server=memory_server
-    )
+    target = f"{__name__}:serve_memory" if memory_server else None
+    supervise(home, lambda endpoint: _announce(home, endpoint, memory_server, as_json), target)
     print("Stopped.", file=sys.stderr)
 
 
@@ -48,9 +48,19 @@ def install(as_json: JsonFlag = False) -> None:
         print(f"The service will not see {', '.join(installed.left_out)}. Put these settings in trident.toml.")
 
 
+def serve_memory(home: "Home", ready: "Ready") -> None:
+    """`trident serve`, as a child of `up`. If the home has a server already, this one takes over when that ends."""
+    from trident.runtime.locks import patiently
+    from trident.server import address, serving
+
+    with patiently(home, address.LOCK, lambda: print("The home's memory server already runs.", file=sys.stderr)):
+        serving.serve(home)
+
+
 def _announce(home: "Home", endpoint: "Endpoint", memory_server: bool, as_json: bool) -> None:
     from trident.runtime.deployments import load_deployments
     from trident.runtime.endpoint import configured_endpoint, login_file
+    from trident.server.address import server_url
 
     login = None if configured_endpoint(home) else login_file(home)
     jobs = load_deployments(home).values()
@@ -62,7 +72,7 @@ def _announce(home: "Home", endpoint: "Endpoint", memory_server: bool, as_json: 
         if login:  # a service's output is kept in a journal
             rows["Password"] = endpoint.auth if sys.stdout.isatty() else f"the line in {login}"
         if memory_server:
-            rows["Memory server"] = f"http://127.0.0.1:{home.settings.server.port}"
+            rows["Memory server"] = server_url(home) or "not up yet; see memory-server.log"
         rows["Logs"] = str(home.logs)
         print("Trident is up. Ctrl-C stops it.", *(f"{name:<21}{value}" for name, value in rows.items()), sep="\n  ")
         times = (f"{name:<21}{time:%a %H:%M}" for name, time in sorted(next_runs.items(), key=lambda run: run[1]))
