@@ -42,10 +42,11 @@ def encode_in_time(settings: Embedding, texts: Sequence[str]) -> list[Encoding]:
 def _request(settings: Embedding, texts: Sequence[str], seconds: float, retries: int) -> list[Encoding]:
     import litellm
 
+    from trident.llm.endpoint import api_key_for
+
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
-    # With no key, LiteLLM would send the provider's key from the environment to this other address.
-    key = settings.api_key.get_secret_value() if settings.api_key else "none" if settings.api_base else None
+    key = api_key_for(settings.api_base, settings.api_key.get_secret_value() if settings.api_key else None)
     try:
         reply = litellm.embedding(
             settings.model, list(texts), api_base=settings.api_base, api_key=key, timeout=seconds, max_retries=retries

@@ -18,7 +18,8 @@ from trident.index.state import IndexState
 Table = Any  # lancedb.table.LanceTable, whose import takes a second
 
 NAME = "passages"
-PROBES = 8
+PROBES = 6
+WIDE_PROBES = 48
 INDEX_CACHE_BYTES = 384 << 20
 METADATA_CACHE_BYTES = 64 << 20
 
@@ -85,7 +86,8 @@ def by_keywords(table: Table, terms: Collection[str], where: str, columns: Seque
 
 
 def by_vector(table: Table, vector: Floats, where: str, columns: Sequence[str], limit: int) -> pa.Table:
-    # A narrow filter can empty the nearest partitions, so LanceDB goes on to others until it has enough.
     query = table.search(vector, vector_column_name="vector").distance_type("dot")
-    query = query.minimum_nprobes(PROBES).maximum_nprobes(0)
-    return query.where(where, prefilter=True).select([*columns, "_distance"]).limit(limit).to_arrow()
+    query = query.where(where, prefilter=True).select([*columns, "_distance"]).limit(limit)
+    found = query.nprobes(PROBES).to_arrow()
+    # A narrow filter can empty the nearest partitions. An open upper bound on probes would slow every search.
+    return found if len(found) == limit else query.nprobes(WIDE_PROBES).to_arrow()

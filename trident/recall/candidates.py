@@ -1,50 +1,68 @@
 """Gathers the passages worth ranking from a large index, with the turns around them."""
 
+from collections import Counter
 from collections.abc import Collection
 from datetime import timedelta
 
-import pyarrow as pa
-
 from trident.errors import TridentError
 from trident.index.embedder import Floats
+from trident.index.rows import Row
 from trident.index.slots import TALK
 from trident.index.table import Table, by_keywords, by_vector, literal, one_of, select
 from trident.recall.corpus import Corpus
+from trident.recall.features import TOLD_WITHIN_DAYS
 from trident.recall.intent import Intent
 from trident.recall.pool import COLUMNS, COLUMNS_WITH_VECTORS, Pool
 from trident.recall.query import timestamp
 
-BY_KEYWORDS = 40
-BY_VECTOR = 24
-BY_DATE = 20
-TURNS_AROUND = (-2, -1, 0, 1, 2)
-TOLD_WITHIN = timedelta(days=7)
+BY_KEYWORDS = 24
+BY_VECTOR = 16
+TOOL_PASSAGES = 6
+PASSAGES_PER_ITEM = 2
+TURNS_AROUND = (-2, -1, 1, 2)
+TOLD_WITHIN = timedelta(days=TOLD_WITHIN_DAYS)
 MAX_PATTERN_CHARS = 1000
 
 _FOUND = ("key", "slot", "kind")
 
 
 def gather(corpus: Corpus, intent: Intent, vector: Floats | None, limit: int) -> Pool | None:
-    table, where = corpus.table, corpus.where
-    found = _search(table, where, intent, vector, max(BY_KEYWORDS, 2 * limit), max(BY_VECTOR, limit))
+    keys = _search(corpus.table, corpus.where, intent, vector, limit)
     if intent.periods:
-        periods = (
+        periods = " OR ".join(
             f"time >= {timestamp(start)} AND time < {timestamp(end + TOLD_WITHIN)}" for start, end in intent.periods
         )
-        found += _search(table, f"{where} AND ({' OR '.join(periods)})", intent, vector, BY_DATE, BY_DATE)
-    keys = set()
-    for rows in found:
-        for key, slot, kind in zip(*(rows[name].to_pylist() for name in _FOUND), strict=True):
-            keys.add(key)
-            keys.update(slot + offset for offset in TURNS_AROUND if kind in TALK)
+        keys |= _search(corpus.table, f"{corpus.where} AND ({periods})", intent, vector, limit=0)
     return _fetch(corpus, keys, with_vectors=vector is not None)
 
 
-def _search(
-    table: Table, where: str, intent: Intent, vector: Floats | None, by_words: int, by_meaning: int
-) -> list[pa.Table]:
-    found = [by_keywords(table, intent.keywords, where, _FOUND, by_words)] if intent.keywords else []
-    return found + ([by_vector(table, vector, where, _FOUND, by_meaning)] if vector is not None else [])
+def _search(table: Table, where: str, intent: Intent, vector: Floats | None, limit: int) -> set[int]:
+    worded = _by_keywords(table, where, intent.keywords, max(BY_KEYWORDS, limit)) if intent.keywords else []
+    wanted = max(BY_VECTOR, 2 * (limit - len(worded)))
+    near = by_vector(table, vector, where, _FOUND, wanted).to_pylist() if vector is not None else []
+    turns = [row["slot"] for row in worded[:BY_KEYWORDS] + near[:BY_VECTOR] if row["kind"] in TALK]
+    return {row["key"] for row in worded + near} | {slot + offset for slot in turns for offset in TURNS_AROUND}
+
+
+def _by_keywords(table: Table, where: str, keywords: list[str], wanted: int) -> list[Row]:
+    """Neither tool output nor one long text may take all the places."""
+    found = by_keywords(table, keywords, where, _FOUND, 2 * wanted).to_pylist()
+    tools = [row for row in found if row["kind"] == "tool"]
+    others = [row for row in found if row["kind"] != "tool"]
+    if len(found) == 2 * wanted and len(others) < wanted // 2:
+        others = by_keywords(table, keywords, f"{where} AND kind != 'tool'", _FOUND, 2 * wanted).to_pylist()
+    others = _few_of_each(others)[:wanted]
+    return others + _few_of_each(tools)[: max(TOOL_PASSAGES, wanted - len(others))]
+
+
+def _few_of_each(rows: list[Row]) -> list[Row]:
+    seen: Counter[int] = Counter()
+    kept = []
+    for row in rows:
+        seen[row["slot"]] += 1
+        if seen[row["slot"]] <= PASSAGES_PER_ITEM:
+            kept.append(row)
+    return kept
 
 
 def _fetch(corpus: Corpus, keys: Collection[int], with_vectors: bool) -> Pool | None:
