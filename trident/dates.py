@@ -23,17 +23,18 @@ _MONTH_PARTS = {
     **dict.fromkeys(("mid", "middle of"), (10, 20)),
     **dict.fromkeys(("late", "end of"), (21, 31)),
     **{f"{nth} week of": (7 * n + 1, 7 * n + 7) for n, nth in enumerate(("first", "second", "third", "fourth"))},
-    "last week of": (22, 31),
+    **dict.fromkeys(("last week of", "last weekend of"), (22, 31)),
+    **{"first weekend of": (1, 8), "first half of": (1, 15), "second half of": (16, 31)},
 }
 _STEPS = {"last": -1, "previous": -1, "this": 0, "next": 1}
 _NAMED = {
     name: (unit, step)
     for unit, step, names in (
-        ("day", -2, "day before yesterday|前天|一昨日"),
-        ("day", -1, "yesterday|last night|昨天|昨晚|昨日"),
-        ("day", 0, "today|tonight|this morning|this afternoon|this evening|今天|今晚|今日"),
-        ("day", 1, "tomorrow|明天|明日"),
-        ("day", 2, "day after tomorrow|后天|明後日"),
+        ("day", -2, "day before yesterday|vorgestern|anteayer|anteontem|avant-hier|前天|一昨日"),
+        ("day", -1, "yesterday|last night|gestern|ayer|ontem|昨天|昨晚|昨日"),
+        ("day", 0, "today|tonight|this morning|this afternoon|this evening|heute|aujourd'hui|今天|今晚|今日"),
+        ("day", 1, "tomorrow|demain|amanhã|明天|明日"),
+        ("day", 2, "day after tomorrow|übermorgen|après-demain|pasado mañana|后天|明後日"),
         ("week", -1, "上周|上星期|先週"),
         ("week", 0, "本周|这周|今週"),
         ("week", 1, "下周|下星期|来週"),
@@ -52,6 +53,8 @@ _MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oc
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(sorted(_COUNTS, key=len, reverse=True))})"
+_WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})"
+_CHINESE_WEEKDAYS = "一二三四五六日"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
 
 
@@ -181,6 +184,29 @@ def _weekday(parts: dict[str, str], now: _Now) -> Days:
     return (now.today + timedelta(offsets[parts.get("step", now.prefer)]),) * 2
 
 
+def _weekday_of_week(parts: dict[str, str], now: _Now) -> Days:
+    monday, _ = _period(now.today, "week", _STEPS[parts["step"]])
+    return (monday + timedelta(WEEKDAYS.index(parts["weekday"])),) * 2
+
+
+def _chinese_weekday(parts: dict[str, str], now: _Now) -> Days:
+    named = {"weekday": WEEKDAYS[_CHINESE_WEEKDAYS.find(parts["weekday"])]}  # 天 is not found, and is Sunday too
+    step = {"上": "last", "下": "next"}.get(parts.get("step", ""), "this")
+    return _weekday_of_week(named | {"step": step}, now) if "step" in parts else _weekday(named, now)
+
+
+def _period_end(parts: dict[str, str], now: _Now) -> Days:
+    """A week's end is its Friday."""
+    _, last = _period(now.today, parts["unit"], _STEPS[parts.get("step", "this")])
+    return (max(last - timedelta(2), now.today) if parts["unit"] == "week" else last,) * 2
+
+
+def _day_of_month(parts: dict[str, str], now: _Now) -> Days:
+    day = int(parts["day"])
+    months = int(day < now.today.day) if now.prefer == "future" else -int(day > now.today.day)
+    return (_shift(now.today, "month", months).replace(day=day),) * 2
+
+
 @cache
 def _rules() -> list[tuple[re.Pattern[str], Callable[[dict[str, str], _Now], Days]]]:
     """An earlier rule wins where two overlap."""
@@ -188,21 +214,26 @@ def _rules() -> list[tuple[re.Pattern[str], Callable[[dict[str, str], _Now], Day
         (rf"{_YEAR}[-/.](?P<month>[01]?\d)[-/.](?P<day>[0-3]?\d)(?:T[\d:]+Z?)?", _calendar),
         (rf"(?P<one>[0-3]?\d)(?P<mark>[-/.])(?P<two>[0-3]?\d)(?P=mark){_YEAR}", _numeric),
         (rf"(?:{_YEAR}年)?(?P<month>[01]?\d)月(?:(?P<day>[0-3]?\d)[日号])?", _calendar),
-        (rf"(?<![.:]){_DAY} (?:of )?(?!(?-i:may) [a-z]){_MONTH}(?:,? ?{_YEAR})?", _calendar),
-        (rf"{_MONTH} (?:the )?{_DAY}(?!:\d)(?:,? ?{_YEAR})?", _calendar),
-        (rf"(?P<part>{'|'.join(_MONTH_PARTS)})[ -]{_MONTH}(?:,? {_YEAR})?", _calendar),
-        (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
+        (rf"(?<![.:]){_DAY},? ?(?:of )?(?!(?-i:may) [a-z]){_MONTH}(?:,? ?{_YEAR})?", _calendar),
+        (rf"{_MONTH} ?(?:the )?{_DAY}(?![:\d]\d)(?:,? ?{_YEAR})?", _calendar),
+        (rf"(?P<part>{'|'.join(_MONTH_PARTS)})[ -]{_MONTH}(?:,? ?{_YEAR})?", _calendar),
+        (rf"{_MONTH},? ?(?:of )?{_YEAR}", _calendar),
         (rf"(?:(?<=\bin )|(?<=during )|(?<=since )|(?<=last )|(?<=from )){_MONTH}", _calendar),
         (rf"(?P<season>{'|'.join(_SEASON_STARTS)}) (?:of )?{_YEAR}", _season),
         (rf"last (?P<season>{'|'.join(_SEASON_STARTS)})", _season),
         (rf"(?:(?<=\bin )|(?<=during )|(?<=since )|(?<=\bof )){_YEAR}", _year),
+        (rf"{_WEEKDAY},? (?:of )?(?P<step>{'|'.join(_STEPS)}) week", _weekday_of_week),
+        (rf"(?P<step>{'|'.join(_STEPS)}) week,? (?:on )?{_WEEKDAY}", _weekday_of_week),
+        (rf"(?P<step>[上下本这])?个?(?:周|星期|礼拜)(?P<weekday>[{_CHINESE_WEEKDAYS}天])", _chinese_weekday),
+        (r"end of (?:the |(?P<step>this|next) )?(?P<unit>week|month|year)", _period_end),
+        (r"(?<=the )(?P<day>[0-3]?\d)(?:st|nd|rd|th)(?! (?!at |and |or |so |but )[a-z])", _day_of_month),
         (rf"{_COUNT} {_UNIT} ago", _ago),
         (rf"{_COUNT}(?P<unit>{'|'.join(_UNITS)})前", _ago),
         (rf"in {_COUNT} {_UNIT}", _ahead),
         (rf"(?:past|last(?= {_COUNT.replace('P<count>', ':')} )) (?:{_COUNT} )?{_UNIT}", _recent),
         (rf"(?P<step>{'|'.join(_STEPS)}) (?P<unit>weekend|week|month|year)", _stepped),
         (rf"(?P<name>{'|'.join(sorted(_NAMED, key=len, reverse=True))})", _named),
-        (rf"(?:(?P<step>last|next) |this )?(?<!every )(?P<weekday>{'|'.join(WEEKDAYS)})", _weekday),
+        (rf"(?:(?P<step>last|next) |this )?(?<!every ){_WEEKDAY}", _weekday),
     ]
     return [(re.compile(_bounded(rule), re.IGNORECASE | re.ASCII), resolve) for rule, resolve in rules]
 

@@ -131,6 +131,12 @@ def test_code_overrules_a_model_that_oversteps(server, modelled, transcript):
     assert report.counts["rejected"] == 3
 
 
+def test_a_garbled_reading_does_not_displace_a_good_one(server, modelled, transcript):
+    server.script = reads({"peanuts": "Understood."})
+    learn(modelled, transcript(PEANUTS, reply("Understood.")))
+    assert texts(modelled) == [PEANUTS]
+
+
 def test_a_correction_that_the_model_skips_is_kept_and_goes_first(server, configure, transcript):
     home = configure(server.settings(concurrency=1))
     correction = "No, that's wrong. Staging runs on port 8443, not 8080."

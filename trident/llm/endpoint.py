@@ -39,10 +39,11 @@ class Endpoint:
     def arguments(self) -> dict[str, Any]:
         """What `litellm.completion` needs to reach it."""
         settings = self.settings
+        key = settings.api_key.get_secret_value() if settings.api_key else None
         arguments: dict[str, Any] = {
             "model": f"{self.provider}/{self.model}",
             "api_base": settings.api_base,
-            "api_key": api_key_for(settings.api_base, settings.api_key and settings.api_key.get_secret_value()),
+            "api_key": api_key_for(settings.api_base, key),
             "timeout": settings.timeout_seconds,
             "max_retries": 0,
             "max_tokens": self.answer_tokens,

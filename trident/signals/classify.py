@@ -47,7 +47,7 @@ def classify(
     if reclassify and not model:
         with transaction(home) as db:
             db.execute(f"UPDATE messages SET classification = 'pending' WHERE {_builtin_read(scope)}")
-    report = run_first_pass(home, runner, scope)
+    report = run_first_pass(home, runner, scope, validates=not builtin_only)
     if not builtin_only:
         catch_up(home)
         report.add(_run_model(home, runner, scope, reclassify, budget_usd))

@@ -46,7 +46,7 @@ def plan_write(home: Home, memory: MemoryRecord, evidence: Sequence[Evidence] = 
         fresh_id = make_id("again", memory.id)
         return plan_write(home, replace(memory, id=fresh_id, thread=fresh_id), evidence)
     held = ledger.settle(statement, match)
-    relation = Relation(match.repeated and match.repeated.id, held.thread if match.rivals else None)
+    relation = Relation(held.id if match.repeated else None, held.thread if match.rivals else None)
     return PlannedWrite(relation, ledger, held.id)
 
 

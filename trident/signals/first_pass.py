@@ -12,7 +12,7 @@ from trident.signals.change.commit import commit
 from trident.signals.change.known import load_known
 from trident.signals.change.ledger import Ledger
 from trident.signals.echoes import Personas, take_in
-from trident.signals.history import SPOKEN, in_order, select_messages, turns_before
+from trident.signals.history import SPOKEN, previous_texts, select_messages, turns_before
 from trident.signals.projects import Projects
 from trident.signals.scope import LOCK, Scope
 from trident.signals.statements import BUILTIN, Message, Source, Statement, draft_memory, was_erased
@@ -20,7 +20,7 @@ from trident.signals.timing import resolve_dates
 from trident.signals.updates import possible_updates
 from trident.signals.validation import validate
 from trident.stages import Report, Runner
-from trident.store.database import reading, transaction
+from trident.store.database import Row, reading, transaction
 from trident.store.memories import MemoryRecord
 
 BATCH_ROWS = 4096
@@ -35,7 +35,8 @@ class _Batch(NamedTuple):
     context: list[Message]
 
 
-def run_first_pass(home: Home, runner: Runner, scope: Scope) -> Report:
+def run_first_pass(home: Home, runner: Runner, scope: Scope, validates: bool) -> Report:
+    """The schema check costs more than all the rest of one turn, so live capture goes without it."""
     report, personas, projects = Report(), Personas(home), Projects(home)
     with reading(home) as db:
         [pending] = db.rows(
@@ -44,7 +45,7 @@ def run_first_pass(home: Home, runner: Runner, scope: Scope) -> Report:
         )
     done, first_row = 0, pending["first_row"]
     while pending["rows"] and (batch := _read_batch(home, scope, first_row)):
-        if (counts := _classify_batch(home, runner, batch, personas, projects)) is None:
+        if (counts := _classify_batch(home, runner, batch, personas, projects, validates)) is None:
             continue
         report.add(counts)
         done, first_row = done + batch.rows, batch.last_row + 1
@@ -66,7 +67,9 @@ def _read_batch(home: Home, scope: Scope, first_row: int) -> _Batch | None:
         return _Batch(condition, len(rows), rows[-1], messages, turns_before(db, messages))
 
 
-def _classify_batch(home: Home, runner: Runner, batch: _Batch, personas: Personas, projects: Projects) -> Report | None:
+def _classify_batch(
+    home: Home, runner: Runner, batch: _Batch, personas: Personas, projects: Projects, validates: bool
+) -> Report | None:
     """Returns None if another process changed these messages meanwhile."""
     turns = _turns(batch)
     tasks = [turns[start : start + TURNS_PER_TASK] for start in range(0, len(turns), TURNS_PER_TASK)]
@@ -81,7 +84,8 @@ def _classify_batch(home: Home, runner: Runner, batch: _Batch, personas: Persona
         read_before += [message.id for message in batch.messages if message.role != "user" and statements[message.id]]
         ledger = Ledger(load_known(home, list(chain.from_iterable(statements.values())), read_before))
         take_in(ledger, batch.context + batch.messages, statements, partial(_take_once, ledger, projects))
-        validate(ledger)
+        if validates:
+            validate(ledger)
         with transaction(home) as db:
             left = db.value(f"SELECT count(*) FROM messages WHERE {batch.condition}")
             spoken = f"{SPOKEN} AND {Scope.of(home).captured}"
@@ -98,11 +102,7 @@ def _classify_batch(home: Home, runner: Runner, batch: _Batch, personas: Persona
 
 
 def _turns(batch: _Batch) -> list[Turn]:
-    last: dict[tuple[str, str], str] = {}
-    previous: dict[str, str] = {}
-    for message in in_order(batch.context + batch.messages):
-        previous[message.id] = last.get((message.conversation, message.audience), "")
-        last[message.conversation, message.audience] = message.text
+    previous = previous_texts(batch.context + batch.messages)
     roles: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": "assistant"}
     return [Turn(roles[message.role], message.text, previous[message.id]) for message in batch.messages]
 
@@ -134,7 +134,7 @@ def _take_once(ledger: Ledger, projects: Projects, statement: Statement) -> Memo
         rival = match.rivals[0]
         kind = "fact" if rival.kind == "correction" else rival.kind
         dated = resolve_dates(memory.text, kind, memory.valid_from, projects.home.zone)
-        like_rival = {"memory_type": rival.memory_type, "importance": rival.importance, "topic": rival.topic}
+        like_rival: Row = {"memory_type": rival.memory_type, "importance": rival.importance, "topic": rival.topic}
         memory = replace(memory, kind=kind, **dated._asdict(), **like_rival)
     elif statement.only_as_update and not memory.confident:
         return None

@@ -28,6 +28,16 @@ def in_order(messages: Sequence[Message]) -> list[Message]:
     return sorted(messages, key=lambda message: (message.time, message.conversation, message.position))
 
 
+def previous_texts(messages: Sequence[Message]) -> dict[str, str]:
+    """By message, what the turn before it said."""
+    last: dict[tuple[str, str], str] = {}
+    previous: dict[str, str] = {}
+    for message in in_order(messages):
+        previous[message.id] = last.get((message.conversation, message.audience), "")
+        last[message.conversation, message.audience] = message.text
+    return previous
+
+
 def turns_before(db: Database, messages: Sequence[Message]) -> list[Message]:
     """The last few turns before the first of these in each conversation, where they had the same audience."""
     firsts = {(message.conversation, message.audience): message for message in reversed(messages)}

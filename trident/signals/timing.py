@@ -9,7 +9,8 @@ from trident.dates import WEEKDAYS, DateSpan, Prefer, find_dates
 DUE_KINDS = ("deadline", "job")
 
 _MAY_NAME_A_DATE = re.compile(
-    r"\d|day|night|week|month|year|morrow|this |last |end of| in |morgen|gestern|heute|main|ayer|ontem|amanh|[天日周週月年晚期]",
+    r"\d|day|night|week|month|year|morrow|this |last |end of| in "
+    r"|morgen|gestern|heute|demain|hier|hui|mañana|ayer|ontem|amanh|[天日周週月年晚期]",
     re.IGNORECASE,
 )
 _ALREADY_RESOLVED = re.compile(r"(?:['’]s)?(?:,? ?\d{4}-\d\d| ?\(\d{4})")
@@ -31,6 +32,7 @@ _DUE_CUE = re.compile(
 )
 _LOOKS_BACK = re.compile(r"\b(?:been|haven't|hasn't|first|did|took|built|wrote|finished|done|ran)\b", re.IGNORECASE)
 _ONE_OFF = re.compile(r"\b(?:due|by|before|until|expires?|appointment|flight|moved|will|going to)\b", re.IGNORECASE)
+_COMES_ROUND = re.compile(r"\d+(?:st|nd|rd|th)|(?:周|星期|礼拜).|end of the \w+")
 _CLAUSE_START = re.compile(r".*(?:[,;.] | and | but )", re.DOTALL)
 
 
@@ -88,7 +90,7 @@ def _needs_its_date(text: str, span: DateSpan, kind: str) -> bool:
         return False
     if words.startswith("in ") and _LOOKS_BACK.search(text, 0, span.start):  # "no raise in two years"
         return False
-    if words in WEEKDAYS or span.year_guessed:
+    if words in WEEKDAYS or span.year_guessed or _COMES_ROUND.fullmatch(words):
         # In a rule or a plain fact, "on Monday" and "3 May" come round again.
         happens_once = (
             kind in (*DUE_KINDS, "trade", "project", "subagent") or _PAST.search(text) or _ONE_OFF.search(text)

@@ -12,8 +12,8 @@ MAX_SENTENCE_CHARS = 200
 IMPORTANCE = 0.5
 
 _CUE = re.compile(
-    r"\b(?:(?:is|are|'s|am|'m|I|we) now|now[.!]?$|now \w+s\b|no longer|any ?more|moved|switched|changed|pushed|postponed"
-    r"|extended|rescheduled|took over|quit|stopped|hate|owns|works? (?:at|for)|lives? in)",
+    r"\b(?:(?:is|are|'s|am|'m|I|we) now|now[.!]?$|now \w+s\b|no longer|any ?more|moved|switched|changed|pushed"
+    r"|postponed|extended|rescheduled|took over|quit|stopped|hate|owns|works? (?:at|for)|lives? in)",
     re.IGNORECASE | re.MULTILINE,
 )
 

@@ -2,12 +2,13 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 MAX_CHARS = 2000
 MAX_CLAIMS = 8
 
-REASON = re.compile(r",? (?:because|since (?:it|I|we|they)|so that)\b[^.;]*", re.IGNORECASE)
+REASON = re.compile(r",? (?:because|so that)\b[^.;]*", re.IGNORECASE)
 _VERB = (
     r"(?:is|are|am|was|has|have|does|do|don't|(?:live|work|own|lead|like|love|hate|prefer|use|run|drive|speak|want"
     r"|maintain|handle|report|play|teache?|cost|listen)s?)\b"
@@ -33,7 +34,7 @@ class Claim(NamedTuple):
 @lru_cache(16_384)
 def claims_of(text: str) -> tuple[Claim, ...]:
     """A claim that leaves out its subject gets that of the first."""
-    parts = [part.strip() for part in _BREAK.split(text[:MAX_CHARS].replace("’", "'"), MAX_CLAIMS) if part.strip()]
+    parts = _parts(text[:MAX_CHARS].replace("’", "'"))
     opening = _OPENING.match(parts[0]) if parts else None
     claims: list[Claim] = []
     for part in parts:
@@ -41,6 +42,12 @@ def claims_of(text: str) -> tuple[Claim, ...]:
         core = _DETAIL.split(REASON.sub("", whole), 1)[0]
         claims.append(Claim(whole, core, bool(claims and _DEPENDS.match(part))))
     return tuple(claims)
+
+
+def _parts(text: str) -> list[str]:
+    breaks = [each.span() for each in _BREAK.finditer(text) if text.count("`", 0, each.start()) % 2 == 0]
+    edges = [0, *chain.from_iterable(breaks[:MAX_CLAIMS]), len(text)]
+    return [part for start, end in zip(edges[::2], edges[1::2], strict=True) if (part := text[start:end].strip())]
 
 
 def _completed(part: str, opening: re.Match[str]) -> str:

@@ -80,7 +80,7 @@ def _rearrange(db: Database, outcome: Outcome) -> None:
     if stored:
         with db.registered("said", stored):
             db.execute("UPDATE memories SET valid_from = time FROM said WHERE memories.id = said.id")
-        announce(db, "memory", [row["id"] for row in stored])
+        announce(db, "memory", outcome.backdated.keys())
     for thread, joined in outcome.merged:
         announce(db, "memory", db.column("SELECT id FROM memories WHERE thread = ?", [thread]))
         db.execute("UPDATE memories SET thread = ? WHERE thread = ?", [joined, thread])

@@ -13,6 +13,7 @@ from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording,
 REPEAT_SIMILARITY = 0.95
 SYNONYM_SIMILARITY = 0.8
 SAME_SORT_SIMILARITY = 0.3
+GAP_TERMS = 4
 _CHOOSING = frozenset(map(lexicon.stem, ("prefer", "decide", "choose", "pick", "go", "agree")))
 
 
@@ -22,6 +23,8 @@ def says_the_same(known: Said, new: Said) -> bool:
         return True
     first, second = known.wording, new.wording
     if differs_in_substance(known, new) or not first.terms or not second.rejected <= first.rejected:
+        return False
+    if second.gives_reason > first.gives_reason:
         return False
     if (first.past, first.unsure) != (second.past, second.unsure) or first.points_outside != second.points_outside:
         return False
@@ -166,30 +169,48 @@ def _gap(wording: Wording, other: Wording) -> _Gap | None:
         return None
     gap = _Gap(words[: places[0]], words[places[0] : places[-1] + 1], words[places[-1] + 1 :])
     is_unbroken = len(places) == len(gap.words) or gap.shapes <= VALUES
-    return gap if is_unbroken and gap.terms.isdisjoint(other.terms) and len(places) <= 4 else None
+    return gap if is_unbroken and gap.terms.isdisjoint(other.terms) and len(places) <= GAP_TERMS else None
 
 
 def _swaps(old: Wording, new: Wording, kind: str) -> bool:
     """The same sentence with one thing exchanged, or with what it rules out added."""
-    if old.negated != new.negated:
+    if old.negated != new.negated or len(old.terms - new.terms) > GAP_TERMS:
         return False
     if old.terms == new.terms:
-        return bool(new.rejected - old.rejected) and _skeleton(old) == _skeleton(new)
+        return bool(new.rejected - old.rejected or new.gives_reason > old.gives_reason) and _skeleton(old) == _skeleton(
+            new
+        )
     if old.terms < new.terms:  # restated with more, as in "I prefer short answers with bullet points now"
         is_wish = old.words[:2] == new.words[:2] and any(word.term in ("prefer", "want") for word in old.words)
         return is_wish and bool(new.change) and len(old.terms) > 1
     lost, gained = _gap(old, new), _gap(new, old)
     if lost and gained and (lost.terms <= new.rejected or gained.terms <= old.rejected):
         return _names_one_thing(gained) and _names_one_thing(lost)
-    if not lost or not gained or old.negated or lost.in_subject or gained.in_subject:
+    if not lost or not gained or old.negated:
         return False
-    if not old.terms & new.terms or (new.past and new.change < 2) or (old.past and kind != "correction"):
+    if lost.in_subject or gained.in_subject:
+        return bool(new.change) and not new.indefinite and _fills_role(lost) and _fills_role(gained)
+    if (
+        not (old.terms & new.terms or _is_age(lost) & _is_age(gained))
+        or (new.past and new.change < 2)
+        or (old.past and kind != "correction")
+    ):
         return _chooses_again(old, new, lost, gained, kind)
-    if new.rejected and not old.rejected:  # it names what it replaces, and that is something else
+    # It names what it replaces, and that is something else. A date may be spelt in two ways.
+    if new.rejected and not old.rejected and not (new.rejects_a_date and "date" in lost.shapes):
         return False
     if lost.shapes | gained.shapes <= VALUES:
         return _changes_value(old, new, lost, gained, kind)
     return _chooses_again(old, new, lost, gained, kind) or _changes_attribute(new, lost, gained)
+
+
+def _fills_role(gap: _Gap) -> bool:
+    """As in "Sam is the tech lead"."""
+    return not gap.before and gap.in_subject and gap.after[-1].term in lexicon.SINGLE_ATTRIBUTES
+
+
+def _is_age(gap: _Gap) -> bool:
+    return [word.shape for word in (*gap.before, *gap.words, *gap.after)] == ["self", "copula", "number"]
 
 
 def _names_one_thing(gap: _Gap) -> bool:
@@ -197,7 +218,7 @@ def _names_one_thing(gap: _Gap) -> bool:
 
 
 def _changes_value(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
-    if not lost.before or not gained.before or (kind == "trade" and new.change < 2):
+    if not lost.before or not gained.before or (kind == "trade" and not new.change):
         return False
     times = {"date", "time", "weekly"}
     is_hour = gained.before[-1].term == "at" or lost.before[-1].term == "at"
@@ -225,12 +246,12 @@ def _has_subject(gap: _Gap) -> bool:
 
 def _chooses_again(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
     both = lost.terms | gained.terms
-    if old.past or new.past or lexicon.stem("like") in old.terms:
+    if old.past or new.past or not lexicon.MANY_VERBS.isdisjoint(old.terms):
         return False
     if _scope_word(lost) or _scope_word(gained):  # "in the morning" and "in the evening" are two occasions
         return new.change == 2 and _one_family(both, (*lexicon.OPPOSITES, *lexicon.RIVALS))
     chosen = kind == "decision" or all(any(word.term in _CHOOSING for word in each.words) for each in (old, new))
-    decisive = chosen or new.change == 2 or (bool(new.change) and any(word.term == "use" for word in new.words))
+    decisive = chosen or bool(new.change)
     has_context = bool(old.terms & new.terms) or new.change == 2 or _one_family(both, lexicon.DAILY_TOOLS)
     return _one_family(both, lexicon.OPPOSITES) or (decisive and has_context and _one_family(both, lexicon.RIVALS))
 
@@ -247,19 +268,20 @@ def _one_family(terms: frozenset[str], families: tuple[frozenset[str], ...]) -> 
 
 def _changes_attribute(new: Wording, lost: _Gap, gained: _Gap) -> bool:
     heads = [word.term for word in lost.before if word.shape not in JOINERS]
-    if not heads or lost.shapes & VALUES != gained.shapes & VALUES:
+    if not heads or bool(lost.shapes & VALUES) != bool(gained.shapes & VALUES):
         return False
     both_named = lost.shapes == gained.shapes == {"name"}
+    same_shapes = lost.shapes == gained.shapes and (lost.shapes != {"word"} or heads[-1] in lexicon.LOWER_CASE_NAMED)
     is_value = lost.before[-1].shape == "copula" and not lost.after and not gained.after
     if is_value and lexicon.stem("favourite") in heads:
         return gained.before[-1].shape == "copula" or new.change == 2
-    if heads[-1] in lexicon.SINGLE_ATTRIBUTES and is_value and both_named:
+    if heads[-1] in lexicon.SINGLE_ATTRIBUTES and is_value and (both_named or (new.change and same_shapes)):
         return gained.before[-1].shape == "copula" or new.change == 2
     if heads[-1] in ("call", "name") and both_named and not lost.after:
         return any(word.shape in ("self", "copula") for word in lost.before[1:])
     locates = lost.follows_copula and _has_subject(lost) and lost.before[-1].shape == "preposition"
     runs = len(lost.before) > 1 and lost.before[-2].term == "run"
-    moved = any(word.term in lexicon.CHANGES for word in gained.before)
+    moved = new.change == 2 and any(word.term in lexicon.CHANGES for word in gained.before)
     if not new.change or not (heads[-1] in lexicon.SINGLE_VERBS or locates or runs or moved or new.says_instead):
         return False
     return both_named or _same_sort(lost.terms, gained.terms)

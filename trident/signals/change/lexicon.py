@@ -45,10 +45,15 @@ GENERIC = _stems("port server environment env date time number version back out 
 SINGLE_ATTRIBUTES = _stems(
     """name nickname surname birthday anniversary timezone zone email address manager boss editor ide shell dentist
     doctor gp landlord accountant employer title role username handle url domain host hostname region branch laptop
-    phone bank currency lead owner ceo cto codename pronoun"""
+    phone car database bank currency lead owner ceo cto codename pronoun"""
 )
-# So has a subject with one of these verbs, once the speaker says that something changed.
-SINGLE_VERBS = _stems("prefer host deploy drive call name store locate base live write want report")
+# Their values are often typed in lower case. Of others, a plain word is a description: "my laptop is slow".
+LOWER_CASE_NAMED = _stems("branch shell editor username handle hostname pronoun")
+# A subject with one of these verbs has one value too, once the speaker says that something changed.
+SINGLE_VERBS = _stems("prefer host deploy drive call name store locate base live write report")
+
+# One can do these to many things at once.
+MANY_VERBS = _stems("like speak learn know teach read study support")
 
 # Choices that exclude each other.
 OPPOSITES = _families(
@@ -56,7 +61,7 @@ OPPOSITES = _families(
     |formal casual informal|morning afternoon evening|aisle window|enable disable|allow forbid|public private
     |before after|british american|single double|vegan vegetarian pescatarian|email slack telegram whatsapp sms
     |daily weekly monthly|open closed|buy sell|include exclude|accept reject|increase decrease
-    |miles kilometres kilometers km|remote onsite hybrid|left right|min max|first last"""
+    |junior senior|miles kilometres kilometers km|remote onsite hybrid|left right|min max|first last"""
 )
 # People use one of these at a time, so "now" is enough to say that they changed.
 DAILY_TOOLS = _families(

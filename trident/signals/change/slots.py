@@ -82,7 +82,7 @@ def _is_place(name: str) -> bool:
 
 @cache
 def _countries() -> frozenset[str]:
-    import pytz
+    import pytz  # type: ignore[import-untyped, unused-ignore]
 
     names = {name.casefold() for name in pytz.country_names.values()}
     return frozenset(names | {"uk", "us", "usa", "england", "scotland", "wales", "europe", "california", "texas"})

@@ -60,6 +60,12 @@ _REWRITES = [
         (r"^stop(?= \w+ing\b)", "now not"),
         (r"\bI (?:have |just )*(?:left|quit) (?:my job at )?(?=(?-i:[A-Z]))", "I now not work at "),
         (r"(?<=\d),(?=\d{3}\b)", ""),
+        (
+            r"\b(?:went|gone) (?:up|down) (?=to|from)|\b(?:increased|raised|lowered|dropped|rose) (?=to|from)",
+            "changed ",
+        ),
+        (r"^(?:I|we) (?:need to|have to|must) (?:submit|finish|hand in|file|deliver) (.{1,60}) by ", r"\1 is due "),
+        (r"\bhttps?://", ""),
         (r"\bvs code\b", "vscode"),
         (r"\blet'?s\b", "let"),
         (r"讨厌", "不喜欢"),
@@ -81,11 +87,12 @@ _REJECTIONS = [
 _FROM_TO, _OVER = _REJECTIONS[-2:]
 _CHANGE_VERB = _pattern(
     r"\b(?:moved|chang(?:ed|ing)|switch(?:ed|ing)?|pushed|postponed|rescheduled|extended|migrat(?:ed|ing)|delayed"
-    r"|bumped|shifted|renamed|moving|instead|t(?:ook|aken|akes) over)\b"
+    r"|bumped|shifted|renamed|moving|instead|(?:went|gone) (?:up|down)|t(?:ook|aken|akes) over)\b"
     r"|^(?:correction|no|nope)[,:]|改成|改为|改到"
 )
 _NOW = _pattern(
-    r"\b(?:now|actually|any ?more|nowadays|new|these days|going forward|no longer|used to|stopped|quit|left)\b|现在|^update:"
+    r"\b(?:(?<!^)now|now (?:I|we|my|our)|actually|any ?more|nowadays|(?:my|our) new|these days|going forward"
+    r"|no longer|used to|stopped|quit|left)\b|现在|^update:"
 )
 _ADDS = _pattern(r"\b(?:also|too|as well|another|second|additional|both|side|part[- ]time|other)\b|也|还")
 _UNSURE = _pattern(
@@ -109,6 +116,8 @@ class Wording:
     content: tuple[Word, ...]  # and without the words that only join the others
     terms: frozenset[str]
     rejected: frozenset[str]
+    rejects_a_date: bool
+    gives_reason: bool
     negated: bool
     past: bool
     indefinite: bool  # about "a meeting", of which there may be many
@@ -146,6 +155,8 @@ def read_wording(text: str, corrects: bool = False) -> Wording:
         content=content,
         terms=frozenset(word.term for word in content),
         rejected=frozenset(word.term for word in _words(rejected) if word.shape not in JOINERS),
+        rejects_a_date=any(word.shape == "date" for word in _words(rejected)),
+        gives_reason=bool(REASON.search(said)),
         negated=sum(word in lexicon.NEGATIONS for word in spelt) % 2 == 1,
         past=is_past and not _CHANGE_VERB.search(plain) and not {"decided", "chose", "agreed", "picked"} & {*spelt},
         indefinite=not lexicon.INDEFINITE.isdisjoint(spelt[:4]),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -15,6 +16,7 @@ from trident.settings.kinds import LOG_KIND
 from trident.signals.builtin.sentences import sentence_spans
 from trident.signals.change.wording import read_wording
 from trident.signals.echoes import Personas
+from trident.signals.history import previous_texts
 from trident.signals.model.form import ASSISTANT_KINDS, Found
 from trident.signals.statements import Message, Source, Statement, draft_memory, was_erased
 from trident.signals.timing import DUE_KINDS
@@ -52,10 +54,11 @@ class Checker:
         """`messages` include the context, and `reads` counts earlier readings of each."""
         self._home, self._answer, self._reads = home, answer, reads
         self._messages = {message.id: message for message in messages}
-        self._said = " ".join(f"{message.speaker} {message.text}" for message in messages).casefold()
+        self._previous = previous_texts(messages)
         self._tombstones = load_tombstones(home)
         self._personas = Personas(home)
         self._ids: dict[int, str] = {}  # of the statements so far, by their place in the answer
+        self.misread: list[Source] = []  # where the model saw something, and what it made of it was rejected
 
     def statements(self) -> dict[str, list[Statement]]:
         """By message, for every message of the batch."""
@@ -73,7 +76,9 @@ class Checker:
     def _statement(self, found: Found, message: Message) -> Statement | None:
         text, kind = " ".join(found.text.split()), self._kind(found.kind)
         source, is_quoted = _source(message, found)
-        if not any(map(str.isalnum, text)) or len(text) > MAX_STATEMENT_CHARS or source is None:
+        said = f"{self._previous[message.id]} {message.speaker} {message.text}".casefold()
+        if len(text) > MAX_STATEMENT_CHARS or source is None or not _draws_on(text, said):
+            self.misread += [source] if source else []
             return None
         if message.role == "assistant" and (
             kind not in ASSISTANT_KINDS or self._personas.restates(message.agent, text)
@@ -87,13 +92,13 @@ class Checker:
             (self._answer.reader, self._reads.get(message.id, 0)),
             classifier=self._answer.model,
             importance=min(max(0.0, found.importance), 1.0),
-            confident=is_quoted and self._is_grounded(text),
+            confident=is_quoted and self._numbers_were_said(text),
             topic=self._name(found.topic),
             due_on=_day(found.due_on) if kind in DUE_KINDS else None,
         )
         if was_erased(memory, self._tombstones):
             return None
-        entities, links = self._graph(found)
+        entities, links = self._graph(found, f"{said} {text.casefold()}")
         earlier = [self._ids[place] for place in found.replaces_statements if place in self._ids]
         return Statement(
             memory,
@@ -109,33 +114,32 @@ class Checker:
         kinds = {kind.casefold(): kind for kind in self._home.settings.kinds if kind != LOG_KIND}
         return kinds.get(named.strip().casefold(), "fact")
 
-    def _is_grounded(self, text: str) -> bool:
-        """Its numbers were said, and enough of its words to rule out an invention."""
-        wording = read_wording(text)
-        numbers = [word.term for word in wording.content if word.shape in ("number", "version")]
-        digits = self._said.replace(",", "")
-        said = sum(word.term[:4] in digits or word.shape == "date" for word in wording.content)
-        return all(number in digits or len(number) <= 2 for number in numbers) and 3 * said >= len(wording.content)
+    def _numbers_were_said(self, text: str) -> bool:
+        """Small ones may have been spelt out."""
+        numbers = [word.term for word in read_wording(text).content if word.shape in ("number", "version")]
+        digits = " ".join(message.text for message in self._messages.values()).casefold() if numbers else ""
+        return all(len(number) <= 2 or number in digits.replace(",", "") for number in numbers)
 
     def _name(self, name: str) -> str:
         name = " ".join(name.split())
         return "" if len(name) > MAX_NAME_CHARS or self._tombstones.spans(name) else name
 
-    def _entity_name(self, name: str) -> str:
+    def _entity_name(self, said: str, name: str) -> str:
         name = self._name(name)
         if name_key(name) in _SELF_NAMES:
             return SPEAKER
-        return name if any(word in self._said for word in name_key(name).split()) else ""
+        return name if any(word in said for word in name_key(name).split()) else ""
 
-    def _graph(self, found: Found) -> tuple[tuple[Entity, ...], tuple[Link, ...]]:
+    def _graph(self, found: Found, said: str) -> tuple[tuple[Entity, ...], tuple[Link, ...]]:
+        named = partial(self._entity_name, said)
         entities = {
-            name_key(name): Entity(name, entity.type, tuple(filter(None, map(self._entity_name, entity.aliases))))
+            name_key(name): Entity(name, entity.type, tuple(filter(None, map(named, entity.aliases))))
             for entity in found.entities
-            if (name := self._entity_name(entity.name))
+            if (name := named(entity.name))
         }
         links = []
         for relation in found.relations:
-            subject, target = self._entity_name(relation.subject), self._entity_name(relation.object)
+            subject, target = named(relation.subject), named(relation.object)
             predicate = "_".join(re.findall(r"[^\W_]+", self._name(relation.predicate).lower()))
             if subject and target and predicate and subject != target:
                 links.append(Link(subject, predicate, target))
@@ -144,17 +148,29 @@ class Checker:
         return tuple(entities.values()), tuple(dict.fromkeys(links))
 
 
+def _draws_on(text: str, said: str) -> bool:
+    """Enough of its words are in its message or the turn before to rule out an invention, or another turn's words."""
+    terms = set(terms_of(text))
+    shared = sum(term[:4] in said for term in terms)
+    return shared > 0 and 5 * shared >= len(terms)
+
+
 def _numbered(ids: list[str], numbers: list[int]) -> list[str]:
     return [ids[number - 1] for number in numbers if 1 <= number <= len(ids)]
 
 
 def _source(message: Message, found: Found) -> tuple[Source | None, bool]:
-    """Where the message says it, and whether the model's quotation is really there."""
-    words = re.findall(r"\w+", found.quote[:MAX_STATEMENT_CHARS])
-    if words and (quoted := re.search(r"\W*".join(map(re.escape, words)), message.text, re.IGNORECASE)):
-        return Source(message.id, *quoted.span()), True
+    """Where the message says it, which is what a forget hides, and whether the model's quotation is really there."""
+    text, words = message.text, re.findall(r"\w+", found.quote[:MAX_STATEMENT_CHARS])
+    quoted = re.search(r"\W*".join(map(re.escape, words)), text, re.IGNORECASE) if words else None
     wanted = set(terms_of(f"{found.quote} {found.text}"))
-    shares = {span: len(wanted & set(terms_of(message.text[slice(*span)]))) for span in sentence_spans(message.text)}
+    if quoted:
+        start, end = quoted.span()
+        around = [span for span in sentence_spans(text) if span[0] < end and start < span[1]]
+        whole = min([start, *(span[0] for span in around)]), max([end, *(span[1] for span in around)])
+        left_out = wanted.intersection(terms_of(text[slice(*whole)])).difference(terms_of(quoted[0]))
+        return Source(message.id, *(whole if left_out else (start, end))), True
+    shares = {span: len(wanted.intersection(terms_of(text[slice(*span)]))) for span in sentence_spans(text)}
     best = max(shares, key=shares.__getitem__, default=None)
     return (Source(message.id, *best) if best and shares[best] else None), False
 

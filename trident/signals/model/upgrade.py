@@ -13,7 +13,7 @@ from trident.signals.echoes import take_in
 from trident.signals.history import get_messages, turns_before
 from trident.signals.model.answers import Answer, Checker
 from trident.signals.scope import LOCK
-from trident.signals.statements import Statement
+from trident.signals.statements import Source, Statement
 from trident.signals.validation import validate
 from trident.stages import Report
 from trident.store.audit import Event, record_events
@@ -30,10 +30,11 @@ def apply_answer(home: Home, answer_id: str, answer: Answer) -> Report:
             messages += turns_before(db, messages)
             counted = f"SELECT message_id, count(*) AS reads FROM model_reads WHERE message_id {_AMONG} GROUP BY 1"
             reads = {row["message_id"]: row["reads"] for row in db.rows(counted, {"ids": answer.batch_ids})}
-        by_message = Checker(home, answer, messages, reads).statements()
+        checker = Checker(home, answer, messages, reads)
+        by_message = checker.statements()
         statements = list(chain.from_iterable(by_message.values()))
         ledger = Ledger(load_known(home, statements, answer.batch_ids))
-        upheld: set[str] = set()
+        upheld = {earlier.id for source in checker.misread for earlier in _read_before(ledger, source)}
         take_in(ledger, messages, by_message, partial(_take, ledger, _heirs(ledger, statements), upheld))
         validate(ledger)
         with transaction(home) as db:
@@ -56,8 +57,7 @@ def mark_read(db: Database, ids: list[str], reader: str) -> None:
     db.insert("model_reads", [{"message_id": each, "reader": reader, "ingested_at": db.home.now()} for each in ids])
 
 
-def _read_before(ledger: Ledger, statement: Statement) -> list[MemoryRecord]:
-    [source] = statement.sources
+def _read_before(ledger: Ledger, source: Source) -> list[MemoryRecord]:
     earlier = ledger.known.readings.get(source.message_id, ())
     return [ledger.known.versions[held] for span, held in earlier if span.overlap(source)]
 
@@ -67,7 +67,7 @@ def _heirs(ledger: Ledger, statements: list[Statement]) -> dict[str, str]:
     pairs = [
         (-len(set(terms_of(statement.memory.text)) & set(terms_of(earlier.text))), statement.memory.id, earlier.id)
         for statement in statements
-        for earlier in _read_before(ledger, statement)
+        for earlier in _read_before(ledger, statement.sources[0])
         if earlier.status == "active"
     ]
     heirs: dict[str, str] = {}
@@ -78,7 +78,7 @@ def _heirs(ledger: Ledger, statements: list[Statement]) -> dict[str, str]:
 
 
 def _take(ledger: Ledger, heirs: dict[str, str], upheld: set[str], statement: Statement) -> MemoryRecord | None:
-    memory, before = statement.memory, _read_before(ledger, statement)
+    memory, before = statement.memory, _read_before(ledger, statement.sources[0])
     if any(earlier.status == "forgotten" or not earlier.classifier for earlier in before):
         upheld.update(earlier.id for earlier in before)  # a forget or an edit is the last word on these words
         return None
