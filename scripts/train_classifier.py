@@ -27,6 +27,7 @@ from trident.signals.builtin.heads import (
     nearness,
     project,
 )
+from trident.signals.builtin.lexicon import CUE_MARK
 from trident.signals.builtin.statements import Statement, statements_of
 
 TRAINING_FOLDER = Path(__file__).parents[1] / "data" / "signals" / "train"
@@ -34,6 +35,7 @@ NOTHING = "none"
 MIN_OCCURRENCES = 2
 DIMENSIONS = 128
 RIDGE = 0.3
+CUE_EMPHASIS = 2.5
 
 _SECTION = re.compile(rf"\[(user|assistant) ({'|'.join([*KINDS, NOTHING])})\]")
 _NOT_KEPT = re.compile(r"\{([^{}]*)\}")
@@ -77,14 +79,16 @@ def train(examples: Sequence[Example]) -> Heads:
     roles = np.array([example.statement.role for example in examples])
     vocabulary, words = _word_matrix(examples)
     projection, points = _meaning_space(examples)
+    emphasis = np.array([[CUE_EMPHASIS if feature.startswith(CUE_MARK) else 1] for feature in vocabulary])
+    words = words.multiply(emphasis.T).tocsr()
     shared_words = (words @ words.T).toarray()
     alone, alone_bias = _fit("words alone", shared_words, labels)
     like_meaning = nearness(points, points) * (roles[:, None] == roles)
     votes, bias = _fit("words and meaning", shared_words + like_meaning, labels)
     return Heads(
         vocabulary,
-        words_only=np.vstack([words.T @ alone, alone_bias]),
-        words=np.vstack([words.T @ votes, bias]),
+        words_only=np.vstack([words.T @ alone * emphasis, alone_bias]),
+        words=np.vstack([words.T @ votes * emphasis, bias]),
         projection=projection,
         examples={role: points[roles == role] for role in ROLES},
         votes={role: votes[roles == role] for role in ROLES},

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib.resources import files
 from itertools import pairwise
 
-from trident.signals.builtin.sentences import UNSPACED
+from trident.signals.builtin.lexicon import cues_in, word_classes
+from trident.signals.builtin.sentences import UNSPACED, is_question
 from trident.signals.builtin.statements import Statement
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|`[^`]{{1,80}}`|[^\W{UNSPACED}]+(?:['./:_@-][^\W{UNSPACED}]+)*|[?？,:$€£%\"*]")
@@ -17,15 +16,21 @@ _SHAPES = re.compile(
 _STEM_CHARS = 5
 _PREVIOUS_TOKENS = 40
 _DENYING = {"<negation>", "<erring>", "nope", "nah", "though"}
+_DISPUTING = _DENYING | {
+    "!said before",
+    "!contrast",
+    "!changed",
+    "stop",
+    "quit",
+    "but",
+    "only",
+    "old",
+    "不",
+    "错",
+    "違",
+}
+_TERSE_TOKENS = 10
 _PERSONS = {"your", "you", "you're", "i", "i've", "i'll"}
-
-
-@cache
-def word_classes() -> dict[str, str]:
-    """Words that play the same part, so that "my niece" profits from examples of "my son"."""
-    lines = files(__package__).joinpath("word_classes.txt").read_text(encoding="utf-8").splitlines()
-    classes = (line.split(": ") for line in lines)
-    return {word: f"<{name}>" for name, words in classes for word in words.split()}
 
 
 def tokens_of(text: str) -> list[str]:
@@ -36,7 +41,7 @@ def word_features(statement: Statement) -> set[str]:
     tokens = tokens_of(statement.sentence)
     words = [token.lower().replace("'", "") for token in tokens]
     classes = [_class_of(token, first=n == 0) or words[n] for n, token in enumerate(tokens)]
-    features = {*words, *classes, *_pairs(words), *_pairs(classes)}
+    features = {*words, *classes, *_pairs(words), *_pairs(classes), *cues_in(words)}
     features.update(f"{word[:_STEM_CHARS]}~" for word in words if len(word) >= _STEM_CHARS)
     features.update(map(" ".join, zip(["^", *classes], classes, classes[1:], strict=False)))
     marks = sorted({name for name in classes if name.startswith("<")})
@@ -45,8 +50,14 @@ def word_features(statement: Statement) -> set[str]:
     features.add(f"#length {len(words).bit_length()}")
     if statement.role == "assistant":
         # The same words mean something else from the assistant: "I prefer brevity" is its persona.
-        return {"#assistant", *(f"a|{feature}" for feature in features)}
+        return {"#assistant", *(f"{feature}|a" for feature in features)}
     return features | set(_context_features(statement, words, classes))
+
+
+def disputes(statement: Statement, features: set[str]) -> bool:
+    """Whether anything in a statement's form takes issue with what was said."""
+    terse_reply = statement.previous and len(tokens_of(statement.sentence)) <= _TERSE_TOKENS
+    return bool(terse_reply or not _DISPUTING.isdisjoint(features))
 
 
 def _class_of(token: str, first: bool) -> str:
@@ -64,7 +75,7 @@ def _pairs(words: list[str]) -> Iterator[str]:
 def _context_features(statement: Statement, words: list[str], classes: list[str]) -> Iterator[str]:
     if statement.after_denial:
         yield from ("#after denial", "^ no", "no ,", "<erring>")
-    if statement.answers.endswith(("?", "？")):
+    if is_question(statement.answers):
         asked = [token.lower() for token in tokens_of(statement.answers)]
         yield "#answer"
         yield from (f"q|{word_classes().get(word, word)}" for word in asked)

@@ -9,20 +9,22 @@ import numpy as np
 
 from trident.index.embedder import EmbedderUnavailable, Floats, LocalEmbedder, local_embedder
 from trident.settings.kinds import BUILT_IN_KINDS
-from trident.signals.builtin.features import word_features
+from trident.signals.builtin.features import disputes, word_features
 from trident.signals.builtin.heads import KINDS, Heads, load_heads
+from trident.signals.builtin.sentences import is_question
 from trident.signals.builtin.statements import Statement, statements_of
 from trident.signals.builtin.topics import topic_of
 
-# Log-odds of being worth keeping, chosen on the development set.
-WORTH_EMBEDDING = -3.0
-KEEP = 0.0
+# Log-odds of being worth keeping. KEEP is above zero because signals are rarer in life than in the training data.
+WORTH_EMBEDDING = -2.5
+KEEP = 0.5
 CONFIDENT = 1.5
 # Each further sentence is another chance to be wrong, so a long message must clear a higher bar.
-LENGTH_PENALTY = 0.5
+LENGTH_PENALTY = {"user": 0.5, "assistant": 1.0}
 
 MAX_STATEMENTS = {"user": 24, "assistant": 3}
 _KINDS_OF = {"user": KINDS, "assistant": ("self", "lesson", "project", "subagent")}
+_PUT_AS_QUESTIONS = ("preference", "correction")  # "Could you always use metric?"
 _IMPORTANCE = {"highest": 0.9, "high": 0.75, "medium": 0.6, "low": 0.5}
 
 
@@ -55,13 +57,15 @@ def propose(turns: Sequence[Turn]) -> list[list[Proposal]]:
 
 def propose_with(heads: Heads, embedder: LocalEmbedder | None, turn: Turn) -> list[Proposal]:
     statements = statements_of(turn.role, turn.text, turn.previous)
-    penalty = LENGTH_PENALTY * math.log(max(len(statements) - 1, 1))
+    penalty = LENGTH_PENALTY[turn.role] * math.log(max(len(statements) - 1, 1))
     proposals: list[Proposal] = []
     for statement, scores in _score(heads, embedder, statements, MAX_STATEMENTS[turn.role]):
         odds = float(scores[0]) - penalty
         if odds < KEEP:
             continue
         proposal = _proposal(turn, statement, _kind(statement, scores), odds)
+        if is_question(statement.sentence) and proposal.kind not in _PUT_AS_QUESTIONS:
+            continue
         if proposals and proposal.start < proposals[-1].end:
             earlier = proposals.pop()
             text = earlier.text + turn.text[earlier.end : proposal.end]
@@ -85,17 +89,18 @@ def _score(
 
 
 def _kind(statement: Statement, scores: Floats) -> str:
-    if statement.after_denial and statement.role == "user":
+    if statement.after_denial and statement.role == "user" and not is_question(statement.previous):
         return "correction"
-    allowed = _KINDS_OF[statement.role]
+    may_correct = disputes(statement, word_features(statement))
+    allowed = [kind for kind in _KINDS_OF[statement.role] if may_correct or kind != "correction"]
     return allowed[int(np.argmax([scores[1 + KINDS.index(kind)] for kind in allowed]))]
 
 
 def _proposal(turn: Turn, statement: Statement, kind: str, odds: float) -> Proposal:
     start, end = (statement.continues or statement.span)[0], statement.span[1]
     text = turn.text[start:end]
-    confident = odds >= CONFIDENT and statement.stands_alone and not text.endswith(("?", "？"))
-    if statement.answers:
+    confident = odds >= CONFIDENT and statement.stands_alone and not is_question(text)
+    if is_question(statement.answers) or (statement.answers and kind == "correction"):
         text = f"“{statement.answers}” → {text}"
     topic = topic_of(kind, text)
     priority = "high" if topic == "health" else BUILT_IN_KINDS[kind].priority

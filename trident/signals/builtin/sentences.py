@@ -31,7 +31,8 @@ _ABBREVIATION = re.compile(
 _HANDS_OVER_TEXT = re.compile(
     r"""\b(?:translate|proofread|summari[sz]e|rewrite|rephrase|reword|(?:fix|check)\sthe\s(?:grammar|spelling)
     |(?:reply|respond)\sto\sth(?:is|e)|(?:he|she|they)\s(?:wrote|sent)|forwarded\smessage
-    |(?:this|the|an|following)\s(?:e-?mail|article|letter|review|post|passage|essay|story|text|transcript))\b
+    |(?:this|following|(?:here['’]?s|here\sis|read|got)\s(?:the|an?))
+    \s(?:e-?mail|article|letter|review|post|passage|essay|story|text|transcript))\b
     [^:.\n]{0,60}[:?]\s*?(?:\n|(?<=:)\s)""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -45,7 +46,11 @@ def sentence_spans(text: str) -> Iterator[Span]:
         for start, end in _split(own_words, line_start, line_end):
             sentence = text[start:end]
             if len(sentence) <= MAX_SENTENCE_CHARS and _reads_as_prose(sentence):
-                yield end - len(sentence.lstrip()), start + len(sentence.rstrip(", \t"))
+                yield end - len(sentence.lstrip()), start + len(sentence.rstrip().rstrip(",").rstrip())
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "？"))
 
 
 def _prose_lines(text: str) -> Iterator[Span]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from trident.signals.builtin.sentences import UNSPACED, Span, sentence_spans
+from trident.signals.builtin.sentences import UNSPACED, Span, is_question, sentence_spans
 
 # Of a long reply, only the opening, the close and sentences with a telling word are judged.
 _REPLY_EDGE_SENTENCES = 4
@@ -21,6 +21,14 @@ _DENIAL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ONLY_HESITATION = re.compile(r"(?:(?:wait|hm+|ugh|sorry)\W*)+", re.IGNORECASE)
+# What follows such an opening is invented, to the end of the message.
+_MAKE_BELIEVE = re.compile(
+    r"(?:(?:ok|okay|so|now|just|let['’]?s),? )*"
+    r"(?:pretend|imagine|suppose|hypothetically|role-?play|act as|as an example"
+    r"|(?:say|assume) (?:that )?(?:i|we|my)|(?:in|for) (?:this|my|the) (?:story|scenario|role-?play))\b",
+    re.IGNORECASE,
+)
+_ASKS = re.compile(r"(?:what|who|why|where|which|how (?!many times)|when (?:is|was|did|do))", re.IGNORECASE)
 _ASIDE = re.compile(
     r"(?:(?:oh|also|and|btw|fyi|by the way|just so you know|(?:please )?(?:remember|note|keep in mind) that)[,:]?\s+)+",
     re.IGNORECASE,
@@ -52,7 +60,7 @@ class Statement:
 
     @property
     def in_context(self) -> str:
-        return f"{self.answers} {self.sentence}" if self.answers.endswith(("?", "？")) else self.sentence
+        return f"{self.answers} {self.sentence}" if is_question(self.answers) else self.sentence
 
 
 def statements_of(role: str, text: str, previous: str) -> list[Statement]:
@@ -64,9 +72,13 @@ def statements_of(role: str, text: str, previous: str) -> list[Statement]:
     after_denial = False
     for start, end in spans:
         sentence = text[start:end]
+        if role == "user" and _MAKE_BELIEVE.match(sentence):
+            break
         denial = _DENIAL.match(sentence)
         if denial and denial.end() == len(sentence):
             after_denial |= not _ONLY_HESITATION.fullmatch(sentence)
+            continue
+        if is_question(sentence) and (role == "assistant" or _ASKS.match(sentence)):
             continue
         opener = denial or _ASIDE.match(sentence)
         span = (start + opener.end() if opener else start, end)
@@ -89,7 +101,7 @@ def _worth_reading(text: str, spans: list[Span]) -> list[Span]:
 def _is_fragment(words: str, previous: str) -> bool:
     if not previous or _STATES_ITS_OWN.search(words):
         return False
-    asked = previous.rstrip().endswith(("?", "？")) and not _OPEN_OFFER.search(previous)
+    asked = is_question(previous) and not _OPEN_OFFER.search(previous)
     return len(_WORD.findall(words)) <= (_FRAGMENT_WORDS if asked else 2)
 
 
@@ -99,6 +111,6 @@ def _answered(previous: str, reply: str) -> str:
     words = set(reply.lower().split())
     return max(
         reversed(sentences),
-        key=lambda sentence: (len(words.intersection(sentence.lower().split())) > 1, sentence.endswith(("?", "？"))),
+        key=lambda sentence: (len(words.intersection(sentence.lower().split())) > 1, is_question(sentence)),
         default="",
     )

@@ -3,7 +3,7 @@
 import re
 
 from trident.settings.kinds import FIXED_TOPICS
-from trident.signals.builtin.features import word_classes
+from trident.signals.builtin.lexicon import word_classes
 
 GENERAL = "general"
 

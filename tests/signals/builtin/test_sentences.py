@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trident.signals.builtin.sentences import sentence_spans
+
+
+def sentences(text):
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hi! I moved. Did you know?", ["Hi!", "I moved.", "Did you know?"]),
+        ("Dr. Osei uses 1.0.21, e.g. in app.config.ts.", ["Dr. Osei uses 1.0.21, e.g. in app.config.ts."]),
+        ("我住在杭州。你呢？", ["我住在杭州。", "你呢？"]),
+        ("\ufeffOne thing\r\n- another\r\n\r\n2. a third ", ["One thing", "another", "a third"]),
+        ("I'm coeliac, can you find a bakery?", ["I'm coeliac", "can you find a bakery?"]),
+        ("Before\n```\nI live in Oslo.\n```\nAfter", ["Before", "After"]),
+        ("```one line```\nAfter", ["After"]),
+        ("Proofread this:\nI live in Oslo.", ["Proofread this:"]),
+        ("Translate into Thai: I am allergic to nuts.", ["Translate into Thai:"]),
+    ],
+)
+def test_splits_prose(text, expected):
+    assert sentences(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Decision",
+        "> I always take the train.",
+        "| owner | Priya |",
+        "2026-01-04 10:22:01 the lease expires on Friday",
+        "ValueError: the deadline is in the past",
+        "if (a[i] == b[j]) { return; }",
+        "word " * 200,
+    ],
+)
+def test_skips_what_is_not_the_speakers_prose(text):
+    assert sentences(text) == []
+
+
+@given(st.text(alphabet="ab I.?!,。`-#\n\r\t\u3000我", max_size=80))
+def test_spans_are_trimmed_ordered_and_disjoint(text):
+    reached = 0
+    for start, end in sentence_spans(text):
+        assert reached <= start < end <= len(text)
+        assert text[start:end] == text[start:end].strip()
+        reached = end
