@@ -24,7 +24,9 @@ _MONTH_PARTS = {
     **dict.fromkeys(("late", "end of"), (21, 31)),
     **{f"{nth} week of": (7 * n + 1, 7 * n + 7) for n, nth in enumerate(("first", "second", "third", "fourth"))},
     **dict.fromkeys(("last week of", "last weekend of"), (22, 31)),
-    **{"first weekend of": (1, 8), "first half of": (1, 15), "second half of": (16, 31)},
+    "first weekend of": (1, 8),
+    "first half of": (1, 15),
+    "second half of": (16, 31),
 }
 _STEPS = {"last": -1, "previous": -1, "this": 0, "next": 1}
 _NAMED = {

@@ -11,10 +11,8 @@ from trident.erasure.plan import plan_erasure
 from trident.index.update import update_index
 from trident.lifecycle.manage import edit, forget, set_pinned
 from trident.recall.search import Query, search
-from trident.signals.builtin import Turn
 from trident.signals.classify import classify, estimate, has_work
 from trident.signals.model import run
-from trident.signals.model.trial import read_turns
 from trident.sources.ingest import ingest
 
 ACME, PEANUTS, OLIVES = "I work at Acme.", "I am allergic to peanuts.", "I love olives."
@@ -163,13 +161,6 @@ def test_short_conversations_share_calls_and_audiences_do_not(server, modelled, 
         "Finish the ferry pilot."
     ] * 2
     assert group.data["priorities"] == ""
-
-
-def test_loose_turns_can_be_scored_without_storing_them(server, modelled):
-    server.script = reads({"nine": "My son is nine."})
-    found = read_turns(modelled, [Turn("user", "thanks"), Turn("user", "hes nine", "How old is your son?")])
-    assert [[(each.text, each.start, each.end) for each in turn] for turn in found] == [[], [("My son is nine.", 4, 8)]]
-    assert texts(modelled) == []
 
 
 def test_transcript_text_stays_data(server, modelled, transcript):

@@ -28,7 +28,7 @@ def test_an_edited_prompt_halts_the_model_until_it_is_approved(configure, transc
 
 def test_an_editors_line_endings_are_no_change(home):
     path = approve(home).path
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n") + b"\r\n")
     assert verify(home).ok
 
 

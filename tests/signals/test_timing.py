@@ -31,6 +31,7 @@ CASES = [
     ("job", "I applied to Birch today[ (2026-03-10)].", None),
     ("job", "Applied on Monday[ (2026-03-09)], follow up next Tuesday[ (2026-03-17)].", "2026-03-17"),
     ("job", "My interview is on 12 March[ (2026-03-12)].", "2026-03-12"),
+    ("project", "Release day is Tuesday from now on.", None),
     ("preference", "Never deploy on Friday.", None),
     ("fact", "My birthday is on 3 May.", None),
     ("fact", "There's been no raise in two years.", None),

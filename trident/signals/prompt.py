@@ -15,7 +15,7 @@ from trident.store.marks import get_mark, set_mark
 
 PROMPT_FILE = "memory/layer0/AGENT-PROMPT.md"
 DEFAULT_PROMPT = Path(__file__).with_name("default_prompt.md")
-MAX_BYTES = 64_000
+MAX_CHARS = 64_000
 
 _APPROVED = "prompt.approved"
 _REFUSED = "prompt.refused"
@@ -64,10 +64,6 @@ def check_before_use(home: Home) -> PromptCheck:
 
 def approve(home: Home) -> PromptCheck:
     check = verify(home)
-    if not check.text.strip() or len(check.text.encode()) > MAX_BYTES:
-        raise TridentError(
-            f"{check.path} is empty or over {MAX_BYTES:,} bytes. Correct it, or delete it to get the default back."
-        )
     if not check.path.exists():
         save_atomic(check.path, check.text.encode())
     with transaction(home) as db:
@@ -79,12 +75,17 @@ def approve(home: Home) -> PromptCheck:
 
 
 def _read(path: Path) -> str:
-    """An editor's byte order mark or line endings change nothing that the model sees, and so not the hash."""
+    """An editor's byte order mark, line endings or closing spaces change nothing that the model sees, nor the hash."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            return file.read(MAX_BYTES + 1)
+            text = file.read(MAX_CHARS + 1)
     except UnicodeDecodeError:
         raise TridentError(f"{path} is not UTF-8. Save it as UTF-8, or delete it to get the default back.") from None
+    if len(text) > MAX_CHARS or not text.strip():
+        raise TridentError(
+            f"{path} is empty or over {MAX_CHARS:,} characters. Correct it, or delete it to get the default back."
+        )
+    return "".join(f"{line.rstrip()}\n" for line in text.rstrip().split("\n"))
 
 
 def _digest(text: str) -> str:

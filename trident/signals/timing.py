@@ -24,7 +24,9 @@ _AHEAD = re.compile(
     r"\b(?:due|by|will|until|before|deadline|follow[- ]up|is|are|am|going to|expires?|to|for)\b|'ll", re.I
 )
 _RECURS = re.compile(
-    r"\b(?:every|each|always|never|usually|weekly|yearly|annual\w*|birthday|anniversary|born)\b|每", re.I
+    r"\b(?:every|each|from now on|going forward|always|never|usually|weekly|yearly"
+    r"|annual\w*|birthday|anniversary|born)\b|每",
+    re.I,
 )
 _GIVEN_UP = re.compile(r"(?:\bfrom|\bnot|instead of|\(was|rather than)(?: on| the| due)* $", re.IGNORECASE)
 _DUE_CUE = re.compile(

@@ -220,6 +220,8 @@ def _names_one_thing(gap: _Gap) -> bool:
 def _changes_value(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
     if not lost.before or not gained.before or (kind == "trade" and not new.change):
         return False
+    if lost.shapes == {"number"} and len(lost.before) == 1 and lost.before[0].shape not in JOINERS and lost.after:
+        return False  # as in "Flight 447 leaves at nine"
     times = {"date", "time", "weekly"}
     is_hour = gained.before[-1].term == "at" or lost.before[-1].term == "at"
     if new.change:

@@ -45,11 +45,11 @@ def build_request(home: Home, reader: Reader, batch: Batch) -> Request | None:
         "known": [_known_entry(home, n, memory) for n, memory in enumerate(known, start=1)],
     }
     numbers = {message.id: n for n, message in enumerate(messages, start=1)}
-    pages = [page_of(home, shared, context + page, numbers) for page in _pages(messages, reader.message_room)]
+    pages = [_page(home, shared, context + page, numbers) for page in _pages(messages, reader.message_room)]
     return Request(reader, tuple(pages), tuple(numbers), tuple(memory.id for memory in known))
 
 
-def page_of(home: Home, shared: Row, messages: list[Message], numbers: dict[str, int]) -> str:
+def _page(home: Home, shared: Row, messages: list[Message], numbers: dict[str, int]) -> str:
     """Messages without a number are context."""
     return orjson.dumps(shared | {"conversations": _conversations(home, messages, numbers)}).decode()
 
