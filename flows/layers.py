@@ -8,9 +8,7 @@ from trident.tasks import layers as tasks
 
 
 @trident_flow
-def ingest(
-    paths: list[str] | None = None, agent: str | None = None, since: str | None = None, until: str | None = None
-) -> None:
+def ingest(paths: list[str] | None = None, agent: str = "", since: str = "", until: str = "") -> None:
     """Store new messages and notes.
 
     Args:
@@ -19,14 +17,12 @@ def ingest(
         since: The first day or time to read, such as 2026-03-01.
         until: The last day or time to read.
     """
-    tasks.ingest_messages(source_paths(paths), agent, read_period(current_home(), since, until))
-    tasks.ingest_notes(source_paths(paths))
+    tasks.ingest_messages(source_paths(paths), agent or None, read_period(current_home(), since, until))
+    tasks.ingest_notes(source_paths(paths), agent or None)
 
 
 @trident_flow
-def classify(
-    since: str | None = None, until: str | None = None, reclassify: bool = False, budget_usd: float | None = None
-) -> None:
+def classify(since: str = "", until: str = "", reclassify: bool = False, budget_usd: float | None = None) -> None:
     """Turn pending messages into memories.
 
     Args:
@@ -57,11 +53,11 @@ def embed() -> None:
 
 
 @trident_flow
-def snapshot(name: str | None = None, once_a_day: bool = False) -> None:
+def snapshot(name: str = "", once_a_day: bool = False) -> None:
     """Take a snapshot, if something changed.
 
     Args:
         name: A named snapshot is always taken, and never pruned.
         once_a_day: Take none if there is one from today.
     """
-    tasks.take_snapshot(name, once_a_day)
+    tasks.take_snapshot(name or None, once_a_day)

@@ -10,7 +10,7 @@ from trident.tasks.runners import dask_cluster
 
 
 @trident_flow
-def sync(paths: list[str] | None = None, agent: str | None = None, snapshot_daily: bool = False) -> None:
+def sync(paths: list[str] | None = None, agent: str = "", snapshot_daily: bool = False) -> None:
     """Bring every layer up to date with the transcripts and notes.
 
     Args:
@@ -30,14 +30,14 @@ def sync(paths: list[str] | None = None, agent: str | None = None, snapshot_dail
 
 @trident_flow
 def backfill(
-    since: str | None = None,
-    until: str | None = None,
+    since: str = "",
+    until: str = "",
     reclassify: bool = False,
     budget_usd: float | None = None,
     paths: list[str] | None = None,
-    agent: str | None = None,
+    agent: str = "",
     dask_workers: int = 0,
-    dask_address: str | None = None,
+    dask_address: str = "",
 ) -> None:
     """Run a period of history through every layer. A retry goes on where the run stopped.
 

@@ -20,12 +20,12 @@ def ingest_messages(home: Home, paths: Sequence[Path], agent: str | None, period
 
 
 @stage_task("Read notes", timeout_seconds=3600)
-def ingest_notes(home: Home, paths: Sequence[Path]) -> Report:
+def ingest_notes(home: Home, paths: Sequence[Path], agent: str | None) -> Report:
     """Store what changed in the workspaces' markdown."""
     from trident.markdown import notes
     from trident.sources.ingest import note_folders
 
-    return notes.ingest_notes(home, note_folders(home, paths))
+    return notes.ingest_notes(home, note_folders(home, paths, agent))
 
 
 @stage_task("Estimate")

@@ -18,6 +18,7 @@ from trident.errors import TridentError
 from trident.index.update import indexed_ids
 from trident.notify import take_unread
 from trident.runtime import pipeline
+from trident.runtime.backlog import layer_has_work
 from trident.runtime.launch import run_flow
 from trident.snapshots.history import list_snapshots
 
@@ -102,6 +103,13 @@ def test_a_layer_that_raises_leaks_no_text_and_stops_no_other(
 
     assert pipeline.sync(home).problems == []
     assert "PostgreSQL" in (home.workspace("main") / "MEMORY.md").read_text()
+
+
+def test_a_transcript_is_new_to_each_agent_once(shared_prefect, home, transcript):
+    paths = [str(transcript(SAID))]
+    run_flow(home, "ingest", paths=paths, agent="ana")
+    assert not layer_has_work(home, "ingest", paths=paths, agent="ana")
+    assert layer_has_work(home, "ingest", paths=paths, agent="ben")
 
 
 def test_a_passing_fault_is_tried_again(shared_prefect, home, monkeypatch):

@@ -26,9 +26,9 @@ def source_paths(paths: Sequence[str] | None) -> list[Path]:
     return found
 
 
-def _sources_changed(home: Home, paths: Sequence[str] | None = None, **_: Any) -> bool:
-    found = source_paths(paths)
-    return ingest.has_work(home, found) or notes.has_work(home, ingest.note_folders(home, found))
+def _sources_changed(home: Home, paths: Sequence[str] | None = None, agent: str | None = None, **_: Any) -> bool:
+    found, agent = source_paths(paths), agent or None
+    return ingest.has_work(home, found, agent) or notes.has_work(home, ingest.note_folders(home, found, agent))
 
 
 def _messages_wait(home: Home) -> bool:
@@ -63,9 +63,11 @@ def layer_has_work(home: Home, layer: str, **parameters: Any) -> bool:
         return True  # the layer's own run reports the fault, and the other layers go on
 
 
-def sync_has_work(home: Home, paths: Sequence[str] | None = None, snapshot_daily: bool = False) -> bool:
+def sync_has_work(
+    home: Home, paths: Sequence[str] | None = None, agent: str | None = None, snapshot_daily: bool = False
+) -> bool:
     return (
-        layer_has_work(home, "ingest", paths=paths)
+        layer_has_work(home, "ingest", paths=paths, agent=agent)
         or any(layer_has_work(home, layer) for layer in ("erasure", "classify", "summarise", "render", "embed"))
         or layer_has_work(home, "snapshot", once_a_day=snapshot_daily)
     )

@@ -26,8 +26,9 @@ QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}  # the command pr
 
 
 def run_flow(home: Home, name: str, /, **parameters: Any) -> Report:
-    """Run the flow of a deployment in prefect.yaml. Paths among the parameters must be absolute."""
+    """Run the flow of a deployment in prefect.yaml. Paths must be absolute, and None leaves a default."""
     deployment = load_deployments(home)[name]
+    given = {key: value for key, value in parameters.items() if value is not None}
     with taking_turn(home), Display().shown() as display, _isolated(home), ExitStack() as stack:
         with display.step("Start Prefect"):
             endpoint = _running_endpoint(home, display)
@@ -39,7 +40,7 @@ def run_flow(home: Home, name: str, /, **parameters: Any) -> Report:
                 endpoint = Endpoint(server.wait_until_ready(), login(home))
         assert endpoint
         with _connected(endpoint), running(Run(home, display)) as run:
-            state = flow(**parameters, return_state=True)
+            state = flow(**given, return_state=True)
     report = total(run.steps)
     if failed(run.steps) or not (state.is_completed() or report.problems):
         raise TridentError(" ".join(report.problems) or state.message)

@@ -22,7 +22,7 @@ def sync(home: Home, paths: Sequence[Path] = (), agent: str | None = None) -> Re
     sources = _sources(home, paths)
     report = Report()
     with taking_turn(home):  # first, since the run before may leave nothing to do
-        if sync_has_work(home, sources):
+        if sync_has_work(home, sources, agent):
             report = run_flow(home, "sync", paths=sources, agent=agent)
     return _with_standing_counts(home, report)
 

@@ -60,9 +60,9 @@ def ingest(
     return report
 
 
-def has_work(home: Home, paths: Sequence[Path] = ()) -> bool:
+def has_work(home: Home, paths: Sequence[Path] = (), agent: str | None = None) -> bool:
     """True too for a path that `ingest` would report as unreadable or empty."""
-    plan = _plan(home, paths, None)
+    plan = _plan(home, paths, agent)
     return bool(plan.changed) or any(found.problems or (paths and plan.is_empty(found)) for found in plan.found)
 
 
@@ -80,19 +80,19 @@ def store_messages(home: Home, messages: Iterable[Message]) -> Report:
     return report
 
 
-def note_folders(home: Home, paths: Sequence[Path] = ()) -> dict[str, list[Path]]:
+def note_folders(home: Home, paths: Sequence[Path] = (), agent: str | None = None) -> dict[str, list[Path]]:
     """The workspaces among the paths, and those of the agents in a state folder."""
     folders: defaultdict[str, list[Path]] = defaultdict(list)
     for path in chosen_paths(home, paths):
         found = Found(path)
         for _ in walk(home, found):
             pass
-        workspaces = [(MAIN_AGENT, folder) for folder in found.workspaces]
+        workspaces = [(agent or MAIN_AGENT, folder) for folder in found.workspaces]
         workspaces += [pair for state in found.states for pair in agent_workspaces(state).items()]
-        for agent, folder in workspaces:
-            if folder.is_dir() and folder not in folders[agent] and not is_excluded(home, agent, folder.as_posix()):
-                folders[agent].append(folder)
-    return {agent: listed for agent, listed in folders.items() if listed}
+        for name, folder in workspaces:
+            if folder.is_dir() and folder not in folders[name] and not is_excluded(home, name, folder.as_posix()):
+                folders[name].append(folder)
+    return {name: listed for name, listed in folders.items() if listed}
 
 
 @dataclass
