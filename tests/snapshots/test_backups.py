@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+from benchmarks.snapshots import space
 from tests.support.snapshots import contents, current_texts, found, remember, take_in
 from trident.errors import TridentError
 from trident.home import Home
@@ -111,3 +112,9 @@ def test_pruning_keeps_fourteen_days_eight_weeks_and_the_named(home, clock):
     assert not cache.holds(home, [stray])
     assert len(journal.writes_since(home, None)) == 1
     assert trial_restore(home).counts["memories"] == 2
+
+
+@pytest.mark.slow
+def test_thirty_daily_snapshots_take_little_more_space_than_the_last(capsys):
+    space()
+    assert max(json.loads(capsys.readouterr().out)["ratio"].values()) < 1.5

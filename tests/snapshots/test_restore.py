@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.snapshots import contents, current_texts, found, remember, take_in
+from tests.support.stored import current_memories
 from trident.errors import NotFoundError, TridentError
 from trident.lifecycle import manage
 from trident.lifecycle.writes import acknowledged
@@ -15,12 +16,6 @@ from trident.snapshots.diff import diff
 from trident.snapshots.restore import restore, trial_restore
 from trident.store import database, migrations
 from trident.store.database import reading
-from trident.store.memories import select_memories
-
-
-def stored_memories(home):
-    with reading(home) as db:
-        return select_memories(db, "true")
 
 
 def forget(home, memory):
@@ -105,7 +100,7 @@ def test_a_forget_outlives_a_repair_that_reads_its_transcript_again(home, transc
     create_snapshot(home)
     chat = transcript("Remember that my daughter is allergic to peanuts.")
     take_in(home, chat)
-    forget(home, next(memory for memory in stored_memories(home) if "peanuts" in memory.text))
+    forget(home, next(memory for text, memory in current_memories(home).items() if "peanuts" in text))
     home.database.unlink()
     restore(home)
     take_in(home, chat)

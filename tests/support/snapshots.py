@@ -8,7 +8,7 @@ import lancedb
 import pyarrow.parquet as pq
 
 from tests.support.calls import learn
-from tests.support.stored import memory_of
+from tests.support.stored import current_memories, memory_of
 from trident.audience import Caller
 from trident.lifecycle.writes import acknowledged
 from trident.markdown.notes import ingest_notes
@@ -32,8 +32,7 @@ def remember(home, text):
 
 
 def current_texts(home):
-    with reading(home) as db:
-        return set(db.column("SELECT text FROM current_memories"))
+    return set(current_memories(home))
 
 
 def contents(home):
