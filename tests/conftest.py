@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from trident.home import Home
 
-pytest_plugins = ["tests.support.prefect_server"]
+pytest_plugins = ["tests.support.webhook", "tests.support.prefect_server"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")

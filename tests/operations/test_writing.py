@@ -150,12 +150,12 @@ def test_erasing_needs_hard(memory):
 
 def test_a_shared_memory_is_seen_without_its_sources(home, memory, transcript):
     learn(home, transcript("I am allergic to peanuts. Are you free on Thursday?"))
-    [stored] = [entry for entry in memory.list(unsure=True) if "peanuts" in entry.text]
+    [stored] = [entry for entry in memory.list() if "peanuts" in entry.text]
     assert not memory.search("peanuts", agent="chef")
     memory.share(stored.id, "chef")
     chef = Memory(home, agent="chef")
     assert (
-        [entry.id for entry in chef.search("peanuts")] == [entry.id for entry in chef.list(unsure=True)] == [stored.id]
+        [entry.id for entry in chef.search("peanuts")] == [entry.id for entry in chef.list()] == [stored.id]
     )
     assert "Thursday" not in str([chef.get(stored.id), chef.explain(stored.id), chef.expand(stored.id)])
     with pytest.raises(NotFoundError):

@@ -2,8 +2,10 @@
 
 from trident.audience import OWNER, Caller
 from trident.errors import NotFoundError, TridentError
+from trident.lifecycle.retellings import retellings_of
 from trident.lifecycle.tiers import move_to_tier
 from trident.routines.mentions import drop_mentions
+from trident.signals.timing import resolve_dates
 from trident.store.audit import Event, record_events
 from trident.store.changes import announce
 from trident.store.database import Database
@@ -11,6 +13,7 @@ from trident.store.memories import (
     Evidence,
     MemoryRecord,
     Origin,
+    add_evidence,
     add_memories,
     get_versions,
     next_version,
@@ -38,7 +41,9 @@ def find_memory(db: Database, caller: Caller, prefix: str) -> MemoryRecord:
 
 def forget(db: Database, memory: MemoryRecord, erase_requested: bool = False) -> None:
     """Hide every version, with the spans that state or echo it. An older version would give it away."""
-    ids = _version_ids(db, memory)
+    versions = _versions(db, memory)
+    ids = [version.id for version in versions]
+    add_evidence(db, [echo for version in versions for echo in retellings_of(db, version)])
     set_state(db, ids, status="forgotten", erase_requested=erase_requested)
     drop_summaries_of(db, db.column("SELECT message_id FROM evidence WHERE memory_id IN (SELECT unnest(?))", [ids]))
     drop_mentions(db.home, memory.agent, ids)
@@ -70,7 +75,9 @@ def edit(db: Database, memory: MemoryRecord, text: str, origin: Origin) -> Memor
         raise TridentError(f"Memory {memory.id} is forgotten. Restore it before you edit it.")
     if text == newest.text:
         return newest
-    edited = next_version(newest, db.home.now(), text=text, origin=origin, confident=True, confirmed=False)
+    now = db.home.now()
+    due_on = resolve_dates(text, newest.kind, now, db.home.zone).due_on or newest.due_on
+    edited = next_version(newest, now, text=text, origin=origin, due_on=due_on, confident=True, confirmed=False)
     links = db.rows("SELECT message_id, span_start, span_end, echo FROM evidence WHERE memory_id = ?", [newest.id])
     add_memories(db, [edited], [Evidence(edited.id, **link) for link in links])
     _audit(db, edited, "edited", f"replaces {newest.id}, by {origin}")

@@ -14,10 +14,10 @@ from trident.store.database import Database, reading
 
 METRICS_DAYS = 30
 
-_KEPT = f"current_memories WHERE kind != '{LOG_KIND}' AND (confident OR pinned)"  # what `list` shows
+KEPT = f"current_memories WHERE kind != '{LOG_KIND}'"  # what `list` shows
 _COUNTED = {
     "messages": "messages",
-    "memories": _KEPT,
+    "memories": KEPT,
     "conversations": "(SELECT DISTINCT conversation FROM messages)",
     "notes": "notes WHERE valid_until IS NULL",
     "summaries": "summaries",
@@ -39,8 +39,8 @@ def count_store(home: Home, metrics: bool) -> dict[str, Any]:
             "pending_since": pending_since,
             "tokens": sum(day.tokens for day in days),
             "cost_usd": sum(day.cost_usd for day in days),
-            "by_kind": _tally(db, "kind", _KEPT),
-            "by_tier": _tally(db, "tier", _KEPT),
+            "by_kind": _tally(db, "kind", KEPT),
+            "by_tier": _tally(db, "tier", KEPT),
             "messages_by_agent": _tally(db, "agent", "messages"),
         }
         if not metrics:
@@ -54,9 +54,9 @@ def _metrics(db: Database) -> dict[str, Any]:
     since = db.home.now() - timedelta(days=METRICS_DAYS)
     return {
         "uses": db.value("SELECT coalesce(sum(uses), 0) FROM current_memories"),
-        "never_used": db.value(f"SELECT count(*) FROM {_KEPT} AND uses = 0"),
+        "never_used": db.value(f"SELECT count(*) FROM {KEPT} AND uses = 0"),
         "importance_threshold": importance_threshold(db),
-        "by_origin": _tally(db, "origin", _KEPT),
+        "by_origin": _tally(db, "origin", KEPT),
         f"events_in_{METRICS_DAYS}_days": _tally(db, "event", "audit WHERE ingested_at >= ?", since),
         f"tier_moves_in_{METRICS_DAYS}_days": _tally(
             db, "detail", "audit WHERE event = 'tier' AND ingested_at >= ?", since

@@ -69,7 +69,7 @@ def _conditions(chosen: Selection) -> list[Condition]:
         (chosen.as_of, "valid_from <= ? AND coalesce(valid_until > ?, true)", [chosen.as_of, chosen.as_of]),
         (chosen.kinds, "kind IN (SELECT unnest(?))", [list(chosen.kinds)]),
         (not chosen.kinds and not hidden, "kind != ?", [LOG_KIND]),
-        (not chosen.unsure and not hidden, "confident OR pinned OR kind = ?", [LOG_KIND]),
+        (chosen.unsure, "NOT confident", []),
         (chosen.tiers, "tier::VARCHAR IN (SELECT unnest(?))", [list(chosen.tiers)]),
         (chosen.pinned, "pinned", []),
         (chosen.erase_requested, "erase_requested", []),

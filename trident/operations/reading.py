@@ -135,7 +135,7 @@ def list_memories(
     forgotten: Annotated[bool, About("Forgotten memories, in place of current ones.")] = False,
     erase_requested: Annotated[bool, About("Memories that an agent asked to erase.")] = False,
     unconfirmed: Annotated[bool, About("Only what the owner has neither said nor confirmed.")] = False,
-    unsure: Annotated[bool, About("Also what the classifier doubted, which only the daily log shows.")] = False,
+    unsure: Annotated[bool, About("Only what the classifier doubted, which only the daily log shows.")] = False,
     sort: Annotated[Order, About("The order.")] = "newest",
     since: Since = None,
     until: Until = None,

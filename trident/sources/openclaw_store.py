@@ -46,7 +46,7 @@ class StoredSession(Transcript):
 
     def _page(self, after: int) -> list[sqlite3.Row]:
         """Nothing once the session is renumbered: the next read sees the new generation, and starts again."""
-        with _connect(self.database) as connection:
+        with open_store(self.database) as connection:
             return connection.execute(
                 """
                 SELECT * FROM transcript_events WHERE session_id = :id AND seq > :after AND :generation = coalesce(
@@ -67,7 +67,7 @@ class StoredArchive(Transcript):
         return False
 
     def records(self, place: Place) -> Iterator[Record]:
-        with _connect(self.database) as connection:
+        with open_store(self.database) as connection:
             query = f"SELECT * FROM {self.table} WHERE archive_name = ?"
             rows = connection.execute(query, [self.archive_name]).fetchall()
         for row in map(dict, rows):
@@ -81,7 +81,7 @@ class StoredArchive(Transcript):
 
 
 def stored_transcripts(database: Path, agent: str, only_key: str | None = None) -> list[Transcript]:
-    with _connect(database) as connection:
+    with open_store(database) as connection:
         tables = {row["name"] for row in connection.execute("SELECT name FROM sqlite_master")}
         if "transcript_events" not in tables:
             raise UnreadableError("It is not OpenClaw's transcript store. `trident migrate` imports other databases.")
@@ -173,7 +173,7 @@ def _cold_events(lines: Iterator[Record]) -> Iterator[Record]:
 
 
 @contextmanager
-def _connect(database: Path) -> Iterator[sqlite3.Connection]:
+def open_store(database: Path) -> Iterator[sqlite3.Connection]:
     # With no write-ahead log there is no writer, and the file is whole. Any other way of opening it would
     # create the log, which fails in a read-only folder and litters a writable one.
     before = _stamp(database)

@@ -1,0 +1,60 @@
+"""Merges near-duplicates: memories of which one says all that the other does, and a little more."""
+
+from collections.abc import Sequence
+
+from trident.home import Home
+from trident.signals.change.commit import commit
+from trident.signals.change.known import load_known
+from trident.signals.change.ledger import Ledger
+from trident.signals.change.likeness import likeness
+from trident.signals.change.voices import same_voice, standing
+from trident.signals.change.wording import read_wording
+from trident.signals.statements import Statement
+from trident.store.audit import Event
+from trident.store.database import transaction
+from trident.store.memories import MemoryRecord
+
+NEAR_SIMILARITY = 0.85
+
+
+def merge_near_duplicates(home: Home, recent: Sequence[MemoryRecord]) -> int:
+    """The fuller one takes over the other's sources and pin. Returns how many were merged away."""
+    ledger = Ledger(load_known(home, [Statement(memory) for memory in recent]))
+    versions = ledger.known.versions
+    for memory in recent:
+        for other in ledger.known.candidates[memory.id]:
+            if other == memory.id or not {other, memory.id} <= versions.keys():
+                continue
+            for lesser, fuller in ((versions[memory.id], versions[other]), (versions[other], versions[memory.id])):
+                if _is_contained(lesser, fuller) and _is_free(ledger, lesser):
+                    ledger.give_way(lesser, fuller)
+                    # In the same thread, it is erased when the fuller one is.
+                    ledger.outcome.merged.append((lesser.thread, fuller.thread))
+                    ledger.outcome.events[-1] = Event(fuller.agent, "merged", fuller.id, lesser.id)
+                    break
+    with transaction(home) as db:
+        commit(db, ledger)
+    return len(ledger.outcome.merged)
+
+
+def _is_free(ledger: Ledger, memory: MemoryRecord) -> bool:
+    """One with a history, or that has just taken in another, is kept."""
+    return ledger.stands_alone(memory) and memory.id not in ledger.outcome.heirs.values()
+
+
+def _is_contained(lesser: MemoryRecord, fuller: MemoryRecord) -> bool:
+    if not (lesser.current and fuller.current and same_voice(lesser, fuller)):
+        return False
+    if (lesser.kind, lesser.due_on) != (fuller.kind, fuller.due_on) or lesser.kind in ("trade", "log"):
+        return False
+    if standing(fuller) < standing(lesser) or fuller.confident < lesser.confident:
+        return False
+    if fuller.valid_from < lesser.valid_from:  # saying it later without a qualifier may be meant to widen it
+        return False
+    less, more = read_wording(lesser.text), read_wording(fuller.text)
+    # A further name or number makes it a statement about something else: "Mara's school" is not "school".
+    narrows = any(word.shape != "word" and word.term not in less.terms for word in more.content)
+    same_mood = (less.negated, less.past, less.unsure) == (more.negated, more.past, more.unsure)
+    return (
+        less.terms <= more.terms and same_mood and not narrows and likeness(lesser.text, fuller.text) >= NEAR_SIMILARITY
+    )
