@@ -105,3 +105,15 @@ def test_a_proposal_ends_with_its_span(parts):
     for proposal in propose_with(load_heads(), local_embedder(), Turn("user", text, "Where do you live?")):
         assert 0 <= proposal.start < proposal.end <= len(text)
         assert proposal.text.endswith(text[proposal.start : proposal.end])
+
+
+@pytest.mark.parametrize(
+    ("text", "previous"),
+    [
+        ("What is 13 plus 13?", "What is 12 plus 12?"),
+        ("Have a good weekend, Farol.", "That is all for this week."),
+        ("Let's pretend for a moment. I'm a pilot and I live in Dubai.", ""),
+    ],
+)
+def test_keeps_no_small_talk_or_make_believe(text, previous):
+    assert kept(text, previous) == []

@@ -18,6 +18,7 @@ def sentences(text):
         ("\ufeffOne thing\r\n- another\r\n\r\n2. a third ", ["One thing", "another", "a third"]),
         ("I'm coeliac, can you find a bakery?", ["I'm coeliac", "can you find a bakery?"]),
         ("Before\n```\nI live in Oslo.\n```\nAfter", ["Before", "After"]),
+        ("$ make test\n$NVDA is sold\n@claw I moved", ["$NVDA is sold", "@claw I moved"]),
         ("```one line```\nAfter", ["After"]),
         ("Proofread this:\nI live in Oslo.", ["Proofread this:"]),
         ("Translate into Thai: I am allergic to nuts.", ["Translate into Thai:"]),

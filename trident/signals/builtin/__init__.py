@@ -1,4 +1,4 @@
-"""The classifier that needs no language model: linear heads over each sentence's words and embedding."""
+"""The classifier that needs no language model: small trained heads over each sentence's words and embedding."""
 
 from trident.signals.builtin.proposals import Proposal, Turn, propose
 

@@ -17,7 +17,7 @@ from trident.signals.builtin.topics import topic_of
 
 # Log-odds of being worth keeping. KEEP is above zero because signals are rarer in life than in the training data.
 WORTH_EMBEDDING = -2.5
-KEEP = 0.5
+KEEP = 0.25
 CONFIDENT = 1.5
 # Each further sentence is another chance to be wrong, so a long message must clear a higher bar.
 LENGTH_PENALTY = {"user": 0.5, "assistant": 1.0}
@@ -57,14 +57,14 @@ def propose(turns: Sequence[Turn]) -> list[list[Proposal]]:
 
 def propose_with(heads: Heads, embedder: LocalEmbedder | None, turn: Turn) -> list[Proposal]:
     statements = statements_of(turn.role, turn.text, turn.previous)
-    penalty = LENGTH_PENALTY[turn.role] * math.log(max(len(statements) - 1, 1))
+    penalty = LENGTH_PENALTY[turn.role] * math.log(max(len(statements) - 2, 1))
     proposals: list[Proposal] = []
     for statement, scores in _score(heads, embedder, statements, MAX_STATEMENTS[turn.role]):
         odds = float(scores[0]) - penalty
         if odds < KEEP:
             continue
         proposal = _proposal(turn, statement, _kind(statement, scores), odds)
-        if is_question(statement.sentence) and proposal.kind not in _PUT_AS_QUESTIONS:
+        if _is_passing_remark(statement, proposal):
             continue
         if proposals and proposal.start < proposals[-1].end:
             earlier = proposals.pop()
@@ -94,6 +94,13 @@ def _kind(statement: Statement, scores: Floats) -> str:
     may_correct = disputes(statement, word_features(statement))
     allowed = [kind for kind in _KINDS_OF[statement.role] if may_correct or kind != "correction"]
     return allowed[int(np.argmax([scores[1 + KINDS.index(kind)] for kind in allowed]))]
+
+
+def _is_passing_remark(statement: Statement, proposal: Proposal) -> bool:
+    if is_question(statement.sentence):
+        return proposal.kind not in _PUT_AS_QUESTIONS
+    # An assistant reports progress all day, and little of it is a milestone.
+    return statement.role == "assistant" and proposal.kind == "project" and not proposal.confident
 
 
 def _proposal(turn: Turn, statement: Statement, kind: str, odds: float) -> Proposal:

@@ -13,7 +13,7 @@ _LINE = re.compile(r"[^\r\n]+")
 _FENCES = ("```", "~~~")
 _BULLET = re.compile(r"[\s\ufeff]*(?:(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?)?")
 _NOT_PROSE = re.compile(
-    r"""\#{1,6}\s | [>|{}<$@] | // | /\* | [-=_*]{3} | \*\*[^*]{1,60}\*\*:?\s*$  # heading, quote, table, code
+    r"""\#{1,6}\s | [>|{}<] | \$\s | @@ | // | /\* | [-=_*]{3} | \*\*[^*]{1,60}\*\*:?\s*$  # heading, quote, table, code
     | \[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d | \[?\d\d:\d\d:\d\d | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b
     | at\s\S+\s\( | File\s" | Traceback\s | [\w.]{0,60}(?:Error|Exception): | "[\w-]{1,60}":""",
     re.VERBOSE,

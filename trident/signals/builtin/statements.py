@@ -35,8 +35,8 @@ _ASIDE = re.compile(
 )
 _POINTS_BACK = re.compile(
     r"(?!it(?: turns| bugs| annoys| helps|['’]?s (?:official|settled|decided|important)))"
-    r"(?:(?:and|but|so|yes|yeah|yep|actually),? )?"
-    r"(?:(?:he|she|it|they|that)(?:['’]?(?:s|re|ll))?|his|her|their|those|these|this is|er|elle|ella|ele|ela)\b|[他她它]",
+    r"(?:(?:and|but|so|yes|yeah|yep|actually),? )?(?:(?:he|she|it|they|that)(?:['’]?(?:s|re|ll))?"
+    r"|his|her|their|those|these|this is|er|elle|ella|ele|ela)\b|[他她它]",
     re.IGNORECASE,
 )
 _STATES_ITS_OWN = re.compile(
