@@ -45,8 +45,9 @@ def forget(db: Database, memory: MemoryRecord, erase_requested: bool = False) ->
     ids = [version.id for version in versions]
     add_evidence(db, [echo for version in versions for echo in retellings_of(db, version)])
     set_state(db, ids, status="forgotten", erase_requested=erase_requested)
-    drop_summaries_of(db, db.column("SELECT message_id FROM evidence WHERE memory_id IN (SELECT unnest(?))", [ids]))
-    drop_mentions(db.home, memory.agent, ids)
+    message_ids = db.column("SELECT message_id FROM evidence WHERE memory_id IN (SELECT unnest(?))", [ids])
+    drop_summaries_of(db, message_ids)
+    drop_mentions(db.home, memory.agent, [*ids, *message_ids])
     _audit(db, memory, "erasure requested" if erase_requested else "forgotten")
 
 

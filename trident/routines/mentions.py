@@ -12,6 +12,7 @@ from trident.store.memories import MemoryRecord
 STATUS_FILE = "memory/heartbeat/status.md"
 REFLECTIONS_FOLDER = "memory/reflections"
 
+_QUOTING_FILES = (STATUS_FILE, f"{REFLECTIONS_FOLDER}/*.md", "SESSION-STATE.md")
 _SHORT_ID = 8
 _MENTION = re.compile(rb"^- .* \(([0-9a-f]{%d})\)\r?\n" % _SHORT_ID, re.MULTILINE)
 
@@ -26,10 +27,10 @@ def sections(lines_by_title: dict[str, list[str]]) -> str:
     return "\n\n".join(f"## {title}\n\n" + "\n".join(lines) for title, lines in lines_by_title.items() if lines)
 
 
-def drop_mentions(home: Home, agent: str, memory_ids: Collection[str]) -> None:
-    gone = {memory_id[:_SHORT_ID].encode() for memory_id in memory_ids}
+def drop_mentions(home: Home, agent: str, ids: Collection[str]) -> None:
+    gone = {memory_id[:_SHORT_ID].encode() for memory_id in ids}
     files = list(notices_folder(home, agent).glob("*.md"))
     for workspace in {home.workspace(agent), home.own_workspace(agent)}:
-        files += [*workspace.glob(STATUS_FILE), *workspace.glob(f"{REFLECTIONS_FOLDER}/*.md")]
+        files += [path for pattern in _QUOTING_FILES for path in workspace.glob(pattern)]
     for path in files:
         save_atomic(path, _MENTION.sub(lambda line: b"" if line[1] in gone else line[0], path.read_bytes()))

@@ -1,16 +1,19 @@
 """Reads the store as items: the one definition of what can be found, and with what text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 
 from trident.audience import OWNER
+from trident.erasure.phrases import FILLER
 from trident.items import Item, ItemType
 from trident.store.database import Database, Row
 from trident.store.memories import MemoryRecord, get_memories
 
 HIDDEN = "[…]"
 
+_ERASED = re.compile(f"{FILLER}+")
 _BY_ID = "id IN (SELECT unnest(?::VARCHAR[]))"
 
 
@@ -66,16 +69,14 @@ def memory_item(memory: MemoryRecord, sources: Iterable[str] = (), shared_with: 
 
 
 def hide_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """The text without those spans, or "" when no word is left."""
+    """The text without those spans and what an erasure covered, or "" when no word is left."""
     kept, cursor = [], 0
     for start, end in sorted(spans):
         if start >= cursor:
             kept += [text[cursor:start], HIDDEN]
         cursor = max(cursor, end)
-    if not kept:
-        return text
-    rest = "".join(kept) + text[cursor:]
-    return rest if any(map(str.isalnum, rest)) else ""
+    rest = _ERASED.sub(HIDDEN, "".join(kept) + text[cursor:])
+    return rest if rest == text or any(map(str.isalnum, rest)) else ""
 
 
 def _load_memories(db: Database, ids: list[str]) -> list[Item]:
