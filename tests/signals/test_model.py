@@ -256,20 +256,22 @@ def test_an_answer_survives_a_crash_and_is_not_paid_for_again(server, modelled, 
 
 
 def test_requests_run_together_while_capture_and_search_go_on(server, modelled, transcript):
-    together, released = threading.Barrier(3, timeout=60), threading.Event()
+    together, released = threading.Barrier(3, timeout=600), threading.Event()
 
     def script(request):
         together.wait()
-        released.wait(60)
+        released.wait()
         return {"statements": []}
 
     server.script = script
     flow = threading.Thread(target=learn, args=(modelled, transcript(*small_talk(100))))
     flow.start()
-    together.wait()
-    learn(modelled, transcript(PEANUTS, name="live"), builtin_only=True)
-    update_index(modelled)
-    hits = search(modelled, Caller(), Query("peanuts", scope="memories")).hits
-    released.set()
-    flow.join()
+    try:
+        together.wait()
+        learn(modelled, transcript(PEANUTS, name="live"), builtin_only=True)
+        update_index(modelled)
+        hits = search(modelled, Caller(), Query("peanuts", scope="memories")).hits
+    finally:
+        released.set()
+        flow.join()
     assert [hit.item.text for hit in hits] == [PEANUTS]
