@@ -153,7 +153,7 @@ def test_a_run_is_triggered_and_retried_in_the_ui(api, prefect_endpoint, transcr
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
         page = browser.new_page(viewport={"width": 1400, "height": 1000})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.route(lambda url: not url.startswith(prefect_endpoint.ui_url), lambda route: route.abort())
         page.goto(prefect_endpoint.ui_url)
         page.locator("input[type=password]").fill(prefect_endpoint.auth)
@@ -168,21 +168,26 @@ def test_a_run_is_triggered_and_retried_in_the_ui(api, prefect_endpoint, transcr
         page.get_by_text("The last day or time.").wait_for()
         page.screenshot(path=f"{shots}/parameters.png", full_page=True)
         page.get_by_role("button", name="Submit").click()
-        [run] = eventually(lambda: [run for run in api.runs("backfill") if run["id"] not in earlier])
+        page.get_by_text("View run").click()
+        [run] = [run for run in api.runs("backfill") if run["id"] not in earlier]
         assert api.ended(run["id"])["state_name"] == "Incomplete"
 
         model.fails_on = None
-        page.goto(f"{prefect_endpoint.ui_url}/runs/flow-run/{run['id']}")
-        page.get_by_role("button", name="Retry").click()
+        page.reload()
+        page.get_by_text("Incomplete").first.wait_for()
+        page.locator("main button[aria-haspopup=menu]").first.click()
         page.screenshot(path=f"{shots}/incomplete.png")
-        page.get_by_role("alertdialog").or_(page.get_by_role("dialog")).get_by_role("button", name="Retry").click()
+        page.get_by_role("menuitem", name="Retry").click()
+        with page.expect_response("**/set_state"):
+            page.get_by_role("alertdialog").or_(page.get_by_role("dialog")).get_by_role("button", name="Retry").click()
         assert api.ended(run["id"], attempts=2)["state_name"] == "Completed"
 
         page.reload()
         page.get_by_role("tab", name="Artifacts").click()
         page.get_by_text("trident-backfill").last.wait_for()
         page.screenshot(path=f"{shots}/completed.png")
-        page.goto(f"{prefect_endpoint.ui_url}/artifacts/artifact/{api.artifacts(run['id'])[0]['id']}")
-        page.wait_for_load_state("networkidle")
+        summary = next(each for each in api.artifacts(run["id"]) if each["key"] == "trident-backfill")
+        page.goto(f"{prefect_endpoint.ui_url}/artifacts/artifact/{summary['id']}")
+        page.get_by_test_id("markdown-display").get_by_text("Cost: $").wait_for()
         page.screenshot(path=f"{shots}/artifact.png")
     assert model.read["order 21"] == 1
