@@ -10,6 +10,7 @@ from trident.errors import TridentError
 from trident.home import Home
 from trident.server.address import LOCK, address_file, save_address, server_url
 from trident.server.app import create_app
+from trident.server.page.sessions import sign_in_link
 
 HOST = "127.0.0.1"
 SHUTDOWN_SECONDS = 10
@@ -35,6 +36,7 @@ class _Server(uvicorn.Server):
         if self.started:
             save_address(self.home, self.url)
             print(f"Trident serves {self.url}, with MCP at /mcp. `trident token show` prints a token.", file=sys.stderr)
+            print(f"Memory page: {sign_in_link(self.home, self.url)}", file=sys.stderr)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         address_file(self.home).unlink(missing_ok=True)

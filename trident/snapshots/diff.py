@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass, field
 
+import pyarrow as pa
+
 from trident.home import Home
-from trident.snapshots import repository
-from trident.snapshots.history import find_snapshot
-from trident.snapshots.loading import draft_home, load_tables, open_snapshot
+from trident.snapshots import cache, repository, tables
+from trident.snapshots.history import Snapshot, find_snapshot
+from trident.snapshots.loading import open_snapshot
 from trident.store.database import reading
 
-# A thread's newest version, unless all of them were withdrawn.
-_NEWEST = """
-    SELECT thread, id, agent, kind, text, pinned, status FROM memory_versions WHERE status != 'withdrawn'
-    QUALIFY row_number() OVER (PARTITION BY thread ORDER BY valid_from DESC, ingested_at DESC, id DESC) = 1
-    ORDER BY valid_from, id
-"""
+_SHOWN = ["id", "agent", "kind", "text", "pinned"]
+_COLUMNS = {
+    "memories": ["id", "thread", "agent", "kind", "text", "valid_from", "ingested_at"],
+    "memory_states": ["id", "pinned", "status"],
+}
+
+Statements = dict[str, tuple[str, str, str, str, bool]]  # by thread; plain tuples, since most are only compared
 
 
 @dataclass(frozen=True)
@@ -57,25 +60,48 @@ class Diff:
 def diff(home: Home, old: str | None = None, new: str | None = None) -> Diff:
     """From `old`, by default the latest snapshot, to `new`, by default the present state."""
     with home.lock(repository.LOCK):
-        result = Diff(find_snapshot(home, old).id, find_snapshot(home, new).id if new else None)
-        before = _statements_in(home, result.old)
-        after = _statements_in(home, result.new) if result.new else _statements(home)
-    for thread, statement in after.items():
+        first, last = find_snapshot(home, old), find_snapshot(home, new) if new else None
+        before = _statements_in(home, first)
+        after = _statements_in(home, last) if last else _present_statements(home)
+    result = Diff(first.id, last.id if last else None)
+    for thread, fields in after.items():
         if thread not in before:
-            result.added.append(statement)
-        elif statement != before[thread]:
-            result.changed.append(Changed(**vars(statement), before=before[thread]))
-    result.forgotten.extend(statement for thread, statement in before.items() if thread not in after)
+            result.added.append(Statement(*fields))
+        elif fields != before[thread]:
+            result.changed.append(Changed(*fields, before=Statement(*before[thread])))
+    result.forgotten.extend(Statement(*fields) for thread, fields in before.items() if thread not in after)
     return result
 
 
-def _statements_in(home: Home, snapshot_id: str) -> dict[str, Statement]:
-    with draft_home(home) as draft:
-        load_tables(home, open_snapshot(home, find_snapshot(home, snapshot_id)), draft, ("memories", "memory_states"))
-        return _statements(draft)
+def _statements_in(home: Home, snapshot: Snapshot) -> Statements:
+    """Straight from the Parquet files: loading them into a store first takes several times as long."""
+    listing = open_snapshot(home, snapshot)
+    memories, states = (
+        [
+            tables.from_parquet(cache.read(home, listing[path]), columns)
+            for path in listing
+            if tables.table_of(path) == name
+        ]
+        for name, columns in _COLUMNS.items()
+    )
+    return _newest(pa.concat_tables(memories).join(pa.concat_tables(states), "id")) if memories else {}
 
 
-def _statements(home: Home) -> dict[str, Statement]:
+def _present_statements(home: Home) -> Statements:
     with reading(home) as db:
-        rows = db.arrow(_NEWEST).to_pylist()
-    return {row.pop("thread"): Statement(**row) for row in rows if row.pop("status") == "active"}
+        versions = db.arrow(f"SELECT {', '.join(_COLUMNS['memories'])}, pinned, status FROM memory_versions")
+    return _newest(versions)
+
+
+def _newest(versions: pa.Table) -> Statements:
+    """Each thread's newest version that was not withdrawn, unless it is forgotten. The oldest come first."""
+    ordered = versions.sort_by([(name, "ascending") for name in ("valid_from", "ingested_at", "id")])
+    threads, statuses = ordered["thread"].to_pylist(), ordered["status"].cast(pa.string()).to_pylist()
+    shown = zip(*(ordered[name].to_pylist() for name in _SHOWN), strict=True)
+    statements: Statements = {}
+    for thread, status, fields in zip(threads, statuses, shown, strict=True):
+        if status != "withdrawn":
+            statements.pop(thread, None)
+        if status == "active":
+            statements[thread] = fields
+    return statements

@@ -49,12 +49,12 @@ def open_snapshot(home: Home, snapshot: Snapshot) -> cache.Listing:
     return listing
 
 
-def load_tables(home: Home, listing: cache.Listing, draft: Home, only: tuple[str, ...] = ()) -> None:
+def load_tables(home: Home, listing: cache.Listing, draft: Home) -> None:
     """Fill the draft in the snapshot's own format, checking every file. Its next visit migrates it."""
     manifest = orjson.loads(
         cache.read(home, listing[MANIFEST]) if listing else make_manifest(FORMAT_VERSION, Counter())
     )
-    paths = [path for path in listing if (table := tables.table_of(path)) and (not only or table in only)]
+    paths = [path for path in listing if tables.table_of(path)]
     loaded: Counter[str] = Counter()
     with new_store(draft, manifest["format"]) as db:
         known = tables.catalogue(db)
@@ -63,7 +63,7 @@ def load_tables(home: Home, listing: cache.Listing, draft: Home, only: tuple[str
                 rows = tables.from_parquet(cache.read(home, listing[path]))
                 db.insert(table, rows)
                 loaded[table] += len(rows)
-    if not only and loaded != Counter(manifest["rows"]):
+    if loaded != Counter(manifest["rows"]):
         raise cache.DamagedSnapshotError("The snapshot's tables do not match its manifest. Pick another snapshot.")
 
 

@@ -61,6 +61,7 @@ def _announce(home: "Home", endpoint: "Endpoint", memory_server: bool, as_json: 
     from trident.runtime.deployments import load_deployments
     from trident.runtime.endpoint import configured_endpoint, login_file
     from trident.server.address import server_url
+    from trident.server.page.sessions import sign_in_link
 
     login = None if configured_endpoint(home) else login_file(home)
     jobs = load_deployments(home).values()
@@ -73,6 +74,8 @@ def _announce(home: "Home", endpoint: "Endpoint", memory_server: bool, as_json: 
             rows["Password"] = endpoint.auth if sys.stdout.isatty() else f"the line in {login}"
         if memory_server:
             rows["Memory server"] = server_url(home) or "not up yet; see memory-server.log"
+            url = server_url(home) if sys.stdout.isatty() else None
+            rows["Memory page"] = sign_in_link(home, url) if url else "`trident page` prints a link that signs you in"
         rows["Logs"] = str(home.logs)
         print("Trident is up. Ctrl-C stops it.", *(f"{name:<21}{value}" for name, value in rows.items()), sep="\n  ")
         times = (f"{name:<21}{time:%a %H:%M}" for name, time in sorted(next_runs.items(), key=lambda run: run[1]))

@@ -22,11 +22,28 @@ def serve(
         int | None, typer.Option(min=0, max=65535, help="The default is server.port, and 0 takes a free one.")
     ] = None,
 ) -> None:
-    """Serve the tools on 127.0.0.1, over HTTP with OpenAPI and over MCP."""
+    """Serve the memory page, and the tools over HTTP with OpenAPI and over MCP, on 127.0.0.1."""
     from trident.home import Home
     from trident.server import serving
 
     serving.serve(Home.open(), port)
+
+
+@app.command()
+def page(as_json: JsonFlag = False) -> None:
+    """Print a link that signs you in to the memory page. It works once."""
+    from trident.errors import TridentError
+    from trident.home import Home
+    from trident.server.address import server_url
+    from trident.server.page.sessions import sign_in_link
+
+    home = Home.open()
+    if not (url := server_url(home)):
+        raise TridentError("The memory server is not running. Start it with `trident serve` or `trident up`.")
+    if as_json:
+        print_json({"url": sign_in_link(home, url)})
+    else:
+        print(sign_in_link(home, url))
 
 
 @app.command()

@@ -1,0 +1,64 @@
+"""The entities that the memories name, and one entity's neighbourhood."""
+
+from collections import Counter
+
+from starlette.responses import Response
+
+from trident.audience import Caller
+from trident.entities.graph import Directory, Graph, visible_entities
+from trident.operations.reading import graph as graph_of
+from trident.server.page.diagram import Tie, lay_out
+from trident.server.page.visit import Visit
+from trident.store.database import Database, reading
+
+MOST_NAMED = 120
+
+
+def entities(visit: Visit) -> Response:
+    graph = visit.run(graph_of, **visit.given("entity")) if visit.given("entity") else None
+    with reading(visit.home) as db:
+        directory = Directory(visible_entities(db, Caller(visit.agent)))
+        found = bool(graph and graph.entities)
+        ties = _ties(db, graph, directory) if graph and found else []
+        named = [] if found else _most_named(db, visit.agent, directory)
+    if not graph or not found:
+        return visit.page("entities", named=named, total=len(directory.nodes))
+    others = [directory.nodes[key] for key in directory.find(visit.field("entity"))]
+    others = [node for node in others if node.name != graph.entities[0].name][:MOST_NAMED]
+    return visit.page("entity", graph=graph, centre=graph.entities[0], others=others, diagram=lay_out(ties))
+
+
+def _most_named(db: Database, agent: str, directory: Directory) -> list[tuple[str, str, int]]:
+    rows = db.rows(
+        "SELECT name, count(*) AS total FROM entities JOIN current_memories ON id = memory_id "
+        "WHERE agent = ? GROUP BY name ORDER BY total DESC, name",
+        [agent],
+    )
+    totals: Counter[str] = Counter()
+    for row in rows:
+        totals[directory.key(row["name"])] += row["total"]
+    return [
+        (directory.nodes[key].name, directory.nodes[key].type, total) for key, total in totals.most_common(MOST_NAMED)
+    ]
+
+
+def _ties(db: Database, graph: Graph, directory: Directory) -> list[Tie]:
+    """Its relations, and then the entities that are only named in the same memories."""
+    centre = graph.entities[0].name
+    ties = [
+        Tie(
+            link.subject if link.object == centre else link.object,
+            link.predicate.replace("_", " "),
+            "ended" if link.until else "holds",
+            inward=link.object == centre,
+        )
+        for link in graph.relations
+        if centre in (link.subject, link.object)
+    ]
+    beside = db.column(
+        "SELECT name FROM entities WHERE memory_id IN (SELECT unnest(?::VARCHAR[])) "
+        "GROUP BY 1 ORDER BY count(*) DESC, 1",
+        [[mention.memory_id for mention in [*graph.mentions, *graph.relations] if not mention.until]],
+    )
+    ties += [Tie(directory.name(name), "", "mentioned") for name in beside]
+    return [tie for tie in ties if tie.name != centre]
