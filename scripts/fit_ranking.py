@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
-import orjson
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logsumexp, softmax
 
@@ -90,9 +89,9 @@ def _in_each_profile(evidence: Evidence) -> Iterator[Evidence]:
     yield evidence
     pool, intent = evidence.pool, evidence.intent
     vectors = replace(evidence.matches, close=evidence.matches.exact)
-    yield Evidence(pool, intent, vectors, features_of(pool, intent, vectors), "vectors")
+    yield replace(evidence, matches=vectors, features=features_of(pool, intent, vectors), profile="vectors")
     keywords = replace(vectors, cosine=None)
-    yield Evidence(pool, intent, keywords, features_of(pool, intent, keywords), "keywords")
+    yield replace(evidence, matches=keywords, features=features_of(pool, intent, keywords), profile="keywords")
 
 
 def _example(evidence: Evidence, question: Question, chat: bool, fold: int) -> Example:
@@ -101,7 +100,7 @@ def _example(evidence: Evidence, question: Question, chat: bool, fold: int) -> E
     rough = sum(features[name] for name in ("keywords", "words", "meaning", "run_up"))
     rough = rough + (features["speaker"] + features["date"]) / 2
     rows = best_rows(pool, rough, np.ones(pool.size, dtype=bool), CANDIDATES)
-    items = map(orjson.loads, pool.rows["item"].take(rows).to_pylist())
+    items = map(pool.fields, rows)
     found = [len(question.answered_by(item["sources"], datetime.fromisoformat(item["time"]))) for item in items]
     recall = np.array(found) / max(len(question.evidence), 1)
     related = bool(question.evidence)

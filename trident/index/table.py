@@ -20,8 +20,8 @@ Table = Any  # lancedb.table.LanceTable, whose import takes a second
 NAME = "passages"
 PROBES = 6
 WIDE_PROBES = 48
-INDEX_CACHE_BYTES = 384 << 20
-METADATA_CACHE_BYTES = 64 << 20
+INDEX_CACHE_BYTES = 320 << 20
+METADATA_CACHE_BYTES = 32 << 20
 
 
 class DamagedIndexError(TridentError):

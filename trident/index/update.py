@@ -198,7 +198,9 @@ class _Update:
             self._settle(pending, displaced)
             with explained():
                 if upkeep.loose_writes(home, state) >= MAX_LOOSE_WRITES:
-                    upkeep.compact(home, _usable_state(home))
+                    # Training takes too long for a write that somebody is waiting on.
+                    state = _usable_state(home)
+                    upkeep.compact(home, upkeep.train_when_grown(home, state) if pending.changes else state)
 
     def _write(self, state: IndexState, pending: _Pending) -> set[str]:
         difference = pending.difference

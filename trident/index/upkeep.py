@@ -1,5 +1,6 @@
 """Keeps the table fast, small and sound. Callers hold the index lock."""
 
+import math
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -82,10 +83,11 @@ def compact(home: Home, state: IndexState) -> IndexState:
 
 def train_when_grown(home: Home, state: IndexState) -> IndexState:
     """Partitions fitted to a table of half the size have grown slow."""
-    table = open_table(home, state)
-    if table.count_rows() < max(VECTOR_INDEX_FROM_ROWS, 2 * state.trained_rows):
+    if open_table(home, state).count_rows() < max(VECTOR_INDEX_FROM_ROWS, 2 * state.trained_rows):
         return state
-    state = replace(state, trained_rows=_index_vectors(table))
+    close_tables()  # frees the cached indexes, since training is the peak of a large ingest's memory
+    pa.default_memory_pool().release_unused()
+    state = replace(state, trained_rows=_index_vectors(open_table(home, state)))
     save_state(home, state)
     return state
 
@@ -97,7 +99,8 @@ def _index_vectors(table: Table) -> int:
     vectors = table.count_rows("tokens IS NOT NULL")
     if vectors < VECTOR_INDEX_FROM_ROWS:
         return 0
-    config = IvfSq("dot", num_partitions=vectors // ROWS_PER_PARTITION, sample_rate=64, max_iterations=15)
+    partitions = min(vectors // ROWS_PER_PARTITION, math.isqrt(vectors) // 3)
+    config = IvfSq("dot", num_partitions=partitions, sample_rate=64, max_iterations=15)
     table.create_index("vector", config=config, replace=True)
     return int(table.count_rows())
 

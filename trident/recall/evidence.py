@@ -12,6 +12,7 @@ from trident.index.encoding import encode_now, model_name
 from trident.index.reading import OpenIndex
 from trident.index.terms import terms_of
 from trident.recall.candidates import gather
+from trident.recall.chatter import without_opening_chatter
 from trident.recall.corpus import corpus_of
 from trident.recall.features import Features, features_of
 from trident.recall.intent import Intent, focus, read_intent
@@ -33,12 +34,15 @@ class Evidence:
     matches: Matches
     features: Features
     profile: Profile
+    searched_rows: int
 
     @property
     def eligible(self) -> Array:
-        """A passage that was compared by keywords alone must hold one."""
+        """A passage that was compared by keywords alone must hold one. So must an "okay" that answers nothing."""
         holds_keyword = self.matches.bm25 > 0
-        return holds_keyword if self.matches.cosine is None else holds_keyword | self.pool.has_vector
+        if self.matches.cosine is None:
+            return holds_keyword
+        return np.asarray(holds_keyword | (self.pool.has_vector & (self.pool.was_asked | ~self.pool.is_chatter)))
 
 
 def find_evidence(home: Home, index: OpenIndex, caller: Caller, query: Query, notices: list[str]) -> Evidence | None:
@@ -46,7 +50,7 @@ def find_evidence(home: Home, index: OpenIndex, caller: Caller, query: Query, no
     if corpus is None:
         return None
     hybrid = query.mode == "hybrid"
-    text = corrected(focus(query.text), corpus) if hybrid else focus(query.text)
+    text = corrected(without_opening_chatter(focus(query.text)), corpus) if hybrid else focus(query.text)
     intent = read_intent(text, corpus.statistics, query.as_of or home.now(), home.zone)
     encoding = _encode(home, index, intent.text, notices) if hybrid else None
     pool = corpus.whole or gather(corpus, intent, encoding.vector if encoding else None, query.limit)
@@ -58,7 +62,7 @@ def find_evidence(home: Home, index: OpenIndex, caller: Caller, query: Query, no
         rarity = np.array([corpus.statistics.rarity(term) for term in context])
         features["context"] = np.sqrt((pool.terms.counts(context) > 0) @ rarity / rarity.sum())
     profile: Profile = "keywords" if encoding is None else "vectors" if home.settings.embedding.model else "tokens"
-    return Evidence(pool, intent, matches, features, profile)
+    return Evidence(pool, intent, matches, features, profile, corpus.statistics.rows)
 
 
 def _encode(home: Home, index: OpenIndex, text: str, notices: list[str]) -> Encoding | None:

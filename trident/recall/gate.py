@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trident.index.terms import terms_of
+from trident.recall.chatter import is_chatter
 from trident.recall.evidence import Evidence
 from trident.recall.features import RUN_UP, Features
 from trident.recall.pool import Array
@@ -10,19 +10,9 @@ from trident.recall.ranking import fitted
 
 JUDGED = 10  # the best passages, of which one must be on the topic
 LONG_QUERY_WORDS = 5
+SMALL_STORE_ROWS = 200  # the smallest history that the weights are fitted on
+SMALL_STORE_LENIENCY = 0.3
 WITHIN_OF_BEST = 0.24  # of a score
-
-# Talk that keeps a conversation going. It matches earlier talk of its kind exactly, and asks for nothing.
-_CHATTER = frozenset(
-    terms_of("""ok okay k kk yes yeah yep yup yea no nope nah sure fine right alright correct exactly agreed true
-    thanks thank thx ty cheers appreciate please sorry oops welcome worries problem many lot
-    hi hello hey bye goodbye morning afternoon evening night see later soon talk
-    good great nice cool neat perfect awesome amazing excellent wonderful brilliant lovely well job work stuff one
-    lol lmao haha hah ha hmm hm huh oh ah ugh wow funny interesting really maybe
-    go ahead continue proceed carry keep next try wait hold sec second moment brb stop now here still let
-    got get understood understand noted sounds looks makes sense fair enough never mind forget thing
-    好的 好 谢谢 嗯 行 可以 继续 收到 明白 你好 ありがとうございます はい 了解です お願いします""")
-)
 
 
 def relevant(evidence: Evidence, scores: Array, eligible: Array, min_similarity: float) -> Array:
@@ -33,14 +23,16 @@ def relevant(evidence: Evidence, scores: Array, eligible: Array, min_similarity:
     # Another model's similarities are on a scale of their own, which its user has to give.
     weights = fitted()["tokens" if evidence.profile == "tokens" else "keywords"]["gate"]
     signs = signs_of_topic(evidence)
-    on_topic = sum(weight * signs[name][judged] for name, weight in weights.items()) > 0
+    # Among fewer passages, a close match is less likely to be chance.
+    leniency = SMALL_STORE_LENIENCY * max(np.log(SMALL_STORE_ROWS / evidence.searched_rows), 0)
+    on_topic = sum(weight * signs[name][judged] for name, weight in weights.items()) + leniency > 0
     if evidence.profile == "vectors" and evidence.matches.cosine is not None:
         on_topic |= evidence.matches.cosine[judged] >= min_similarity
     return np.asarray(eligible & np.any(on_topic) & (scores >= scores[judged[0]] - WITHIN_OF_BEST))
 
 
 def has_content(evidence: Evidence) -> bool:
-    return not _CHATTER.issuperset(evidence.intent.keywords)
+    return bool(evidence.intent.keywords) and not is_chatter(evidence.intent.prompt)
 
 
 def best_passages(scores: Array, eligible: Array) -> Array:
@@ -49,7 +41,7 @@ def best_passages(scores: Array, eligible: Array) -> Array:
 
 
 def signs_of_topic(evidence: Evidence) -> Features:
-    """Absolute measures, which mean the same whatever else is stored."""
+    """Absolute measures: unlike a rank, they do not depend on the other passages."""
     pool, matches = evidence.pool, evidence.matches
     shares = matches.rarity / max(matches.rarity.sum(), 1e-9)
     exact = pool.best_among(pool.best_of_item(matches.exact), RUN_UP)[pool.item_of]

@@ -13,6 +13,8 @@ from trident.dates import DateSpan, find_dates
 from trident.index.terms import terms_of, words_of
 from trident.recall.corpus import Statistics
 
+Period = tuple[datetime, datetime]
+
 WHOLE_UP_TO_CHARS = 700
 EDGE_CHARS = 300
 MAX_PERIODS = 4
@@ -26,6 +28,11 @@ _WANTS = {
     "names": r"\b(?:where|which|who|names?|called|cit(?:y|ies)|countr(?:y|ies)|places?)\b",
     "numbers": r"\bhow (?:many|much|old|often)\b",
 }
+_WANTS_LIST = re.compile(
+    r"\b(?:what|which) (?:\w+ ){0,3}\w+[^s]s (?:has|have|does|do|did|are)\b"
+    r"|\b(?:how many|both|some|all|list|what are|what has|where has|kinds? of)\b|哪些",
+    re.IGNORECASE,
+)
 _ROLES = {
     "user": r"\b(?:i|my|me)\b|[我私]",
     "assistant": r"\b(?:did|have|had|were|are) you\b|\byou (?:\w+ed|said|told|wrote|gave)\b|\byours?\b",
@@ -42,13 +49,15 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True)
 class Intent:
+    prompt: str
     text: str  # what is embedded
     words: list[Word]
     keywords: list[str]
     speakers: list[str]  # in the order in which they are named
     role: str  # whose words it asks for, by "I" or "you"
-    periods: list[tuple[datetime, datetime]]
+    periods: list[Period]
     wants: list[str]  # traits
+    wants_list: bool
 
 
 def focus(prompt: str) -> str:
@@ -65,13 +74,13 @@ def _questions(sentences: list[str]) -> list[str]:
     return [sentence.strip() for sentence in sentences if sentence.endswith(("?", "？"))]
 
 
-def read_intent(text: str, statistics: Statistics, now: datetime, zone: tzinfo) -> Intent:
-    keywords = list(dict.fromkeys(terms_of(text)))
+def read_intent(prompt: str, statistics: Statistics, now: datetime, zone: tzinfo) -> Intent:
+    keywords = list(dict.fromkeys(terms_of(prompt)))
     named: list[tuple[int, str]] = []
     for speaker in statistics.regular_speakers:
-        if match := _name_pattern(speaker).search(text):
+        if match := _name_pattern(speaker).search(prompt):
             named.append((match.start(), speaker))
-    text = _without_names(text, [speaker for _, speaker in named])
+    text = _without_names(prompt, [speaker for _, speaker in named])
     spans = find_dates(text, now, zone)
     words = [
         _word(text, start, end, () if any(span.start <= start < span.end for span in spans) else terms)
@@ -79,12 +88,14 @@ def read_intent(text: str, statistics: Statistics, now: datetime, zone: tzinfo) 
     ]
     roles = [] if named else [role for role, pattern in _ROLES.items() if re.search(pattern, text, re.IGNORECASE)]
     return Intent(
+        prompt=prompt,
         text=text,
         words=words,
         keywords=keywords,
         speakers=[speaker for _, speaker in sorted(named)],
         role=roles[0] if len(roles) == 1 else "",
         periods=_periods(text, spans[:MAX_PERIODS], statistics.newest, zone),
+        wants_list=bool(_WANTS_LIST.search(text)),
         wants=[trait for trait, pattern in _WANTS.items() if re.search(pattern, text, re.IGNORECASE)],
     )
 
@@ -109,17 +120,22 @@ def _without_names(text: str, speakers: Sequence[str]) -> str:
     return text
 
 
-def _periods(
-    text: str, spans: Sequence[DateSpan], newest: datetime | None, zone: tzinfo
-) -> list[tuple[datetime, datetime]]:
+def _periods(text: str, spans: Sequence[DateSpan], newest: datetime | None, zone: tzinfo) -> list[Period]:
+    """In "the weekend before 10 April 2023", the date that has a year is the one to go by."""
+    with_year = [span for span in spans if re.search(r"\d{4}", text[span.start : span.end])]
+    latest = period_of(with_year[-1], zone)[1] if with_year else newest
     periods = []
     for span in spans:
-        start = datetime.combine(span.first_day, time(), zone)
-        end = datetime.combine(span.last_day + timedelta(1), time(), zone)
-        if span.year_guessed and newest and start > newest:  # "in June" is the last June of the history
-            years = relativedelta(years=relativedelta(start, newest).years + 1)
+        start, end = period_of(span, zone)
+        if span.year_guessed and latest and start > latest:  # "in June" is the last June of the history
+            years = relativedelta(years=relativedelta(start, latest).years + 1)
             periods.append((start - years, end - years))
-        periods.append((start, end))
+        elif span.year_guessed or span in with_year or not with_year:
+            periods.append((start, end))
     if len(periods) == 2 and re.search(r"\b(?:between|from)\b", text[: spans[0].start], re.IGNORECASE):
         return [(min(start for start, _ in periods), max(end for _, end in periods))]
     return periods
+
+
+def period_of(span: DateSpan, zone: tzinfo) -> Period:
+    return datetime.combine(span.first_day, time(), zone), datetime.combine(span.last_day + timedelta(1), time(), zone)

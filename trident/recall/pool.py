@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from trident.index.embedder import DIMENSIONS, Floats
 from trident.index.rows import matrix_of
 from trident.index.traits import TRAITS
+from trident.recall.chatter import is_chatter
 
 Array = NDArray[Any]
 
@@ -102,11 +103,28 @@ class Pool:
         turns = [np.where(self.turn(offset) >= 0, self.turn(offset), own) for offset in offsets]
         return np.asarray(by_item[np.array([own, *turns])].max(axis=0))
 
+    def fields(self, row: int) -> dict[str, Any]:
+        """The fields of the row's item, but for its text."""
+        return dict(orjson.loads(self.rows["item"][row].as_py()))
+
     @cached_property
     def memories(self) -> dict[int, dict[str, Any]]:
-        """The fields of the rows that are memories."""
-        rows = np.flatnonzero(self.type == "memory")
-        return dict(zip(rows.tolist(), map(orjson.loads, self.rows["item"].take(rows).to_pylist()), strict=True))
+        return {row: self.fields(row) for row in np.flatnonzero(self.type == "memory").tolist()}
+
+    @cached_property
+    def was_asked(self) -> Array:
+        """Whether the turn before holds a question."""
+        return np.asarray(np.append(self.best_of_item(self.traits["asks"]), 0)[self.turn(-1)][self.item_of] > 0)
+
+    @cached_property
+    def only_asks(self) -> Array:
+        text = self.rows["text"]
+        states = pc.match_substring_regex(text, r"[.!:]\s|[。！\n]")
+        return np.asarray(pc.and_not(pc.match_substring_regex(text, r"[?？]\s*$"), states).to_numpy())
+
+    @cached_property
+    def is_chatter(self) -> Array:
+        return np.array([is_chatter(text) for text in self.rows["text"].to_pylist()], dtype=bool)
 
     @cached_property
     def has_vector(self) -> Array:

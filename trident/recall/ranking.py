@@ -17,8 +17,12 @@ from trident.settings.search import Search
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 FREQUENT_USES = 10
 REPEATED_SHARE = 0.7
+SOURCES_COMPARED = 20
+AS_WELL_WORDED = 0.8
+ON_THE_SUBJECT = 0.3  # half of what `words` can reach
+LEAD_OVER_SOURCE = 0.03
 # No question set labels these, so they are set by judgement. `kept` makes up for having no neighbours.
-POLICY = {"outdated": -0.15, "kept": 0.03, "summary": -0.08, "context": 0.1}
+POLICY = {"outdated": -0.2, "kept": 0.03, "summary": -0.1, "same_question": -0.25, "context": 0.1}
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,29 @@ def rank(evidence: Evidence, settings: Search, now: float) -> Ranking:
     weights |= {"recency": settings.recency_weight, "frequency": settings.frequency_weight}
     total = settings.similarity_weight + settings.recency_weight + settings.frequency_weight
     features = evidence.features | _standing(evidence.pool, settings, now)
+    features["same_question"] = (
+        evidence.pool.only_asks * (evidence.matches.close @ evidence.matches.weights).clip(0) ** 2
+    )
     names = [name for name in weights if name in features]
     shares = np.array([features[name] * (weights[name] / total) for name in names])
-    return Ranking(names, shares, shares.sum(axis=0))
+    shares = np.vstack([shares, _lift_from_sources(evidence, shares.sum(axis=0))])
+    return Ranking([*names, "source"], shares, shares.sum(axis=0))
+
+
+def _lift_from_sources(evidence: Evidence, scores: Array) -> Array:
+    """A trusted memory goes ahead of the exchange that it came from, if it holds what made its source match."""
+    pool, words = evidence.pool, evidence.features["words"]
+    lift = np.zeros(pool.size)
+    if not pool.memories:
+        return lift
+    best = [row for row in np.argsort(-scores)[:SOURCES_COMPARED] if pool.type[row] == "message"]
+    exchange = pool.best_among(pool.best_of_item(scores), (-1, 1))[pool.item_of]
+    by_source = {pool.fields(row)["sources"][0]: row for row in reversed(best)}
+    for row, memory in pool.memories.items():
+        for source in (by_source[each] for each in memory["sources"] if each in by_source and memory["trusted"]):
+            if words[row] >= max(AS_WELL_WORDED * words[source], ON_THE_SUBJECT):
+                lift[row] = max(lift[row], exchange[source] + LEAD_OVER_SOURCE - scores[row])
+    return lift
 
 
 def best_rows(pool: Pool, scores: Array, eligible: Array, limit: int) -> list[int]:
@@ -71,7 +95,7 @@ def _standing(pool: Pool, settings: Search, now: float) -> Features:
     return {
         "outdated": pool.outdated_at <= now,
         "kept": (pool.type == "memory") | (pool.type == "note"),
-        "summary": pool.type == "summary",
+        "summary": (pool.type == "summary") | (pool.kind == "summary"),
         "recency": 0.5 ** ((now - pool.time).clip(0) / SECONDS_PER_DAY / half_life),
         "frequency": np.log1p(uses.clip(0, FREQUENT_USES)) / np.log1p(FREQUENT_USES),
     }
