@@ -71,7 +71,10 @@ EVIDENCE = pa.DataFrameSchema(
         "message_id": _text("The message that says it.", _FILLED),
         "span_start": _count("Where it is said, in characters of the cleaned text."),
         "span_end": _count("The first character after that."),
-        "echo": _flag("The message only repeats the memory back. It is no source, but it is hidden with it."),
+        "echo": _flag(
+            "The message only repeats the memory back. It is no source, but it is hidden with it. "
+            "With an empty span, it is the reply that the memory corrects."
+        ),
     },
     name="evidence",
 )

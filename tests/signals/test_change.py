@@ -90,6 +90,29 @@ def test_an_update_that_the_classifier_passes_over_still_closes_the_old_fact(hom
     assert [(memory.kind, memory.due_on) for memory in memories(home)] == [("deadline", date(2026, 3, 21))]
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_outdated"), [("Staging listens on port 8080.", True), ("Lunch is at noon.", False)]
+)
+def test_a_correction_outdates_the_reply_that_it_corrects(home, transcript, answer, is_outdated):
+    turns = ["which port?", reply(answer), "No, that's wrong. Staging listens on 8443, not 8080."]
+    learn(home, transcript(*turns[:2]))
+    update_index(home)
+    learn(home, transcript(*turns))
+
+    def outdated():
+        return [item.text for item in found(home, answer, scope="messages") if item.outdated_at]
+
+    assert outdated() == [answer] * is_outdated
+    with transaction(home) as db:
+        follow_visibility(db, db.column("UPDATE messages SET visibility = 'retracted' WHERE position = 2 RETURNING id"))
+    assert outdated() == []
+
+
+def test_a_statement_that_lost_its_lead_in_starts_with_a_capital(home, transcript):
+    learn(home, transcript("By the way, my daughter Mara is allergic to peanuts."))
+    assert texts(home) == ["My daughter Mara is allergic to peanuts."]
+
+
 def test_similar_is_not_the_same(home, transcript):
     learn(home, transcript("Staging is on 8443", "Production is on 9443"))
     assert len(texts(home)) == 2

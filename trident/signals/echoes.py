@@ -8,6 +8,7 @@ from trident.index.terms import terms_of
 from trident.signals.builtin.sentences import sentence_spans
 from trident.signals.change.ledger import Ledger
 from trident.signals.change.wording import read_wording
+from trident.signals.corrections import corrected_replies
 from trident.signals.history import in_order
 from trident.signals.statements import Message, Source, Statement
 from trident.sources.openclaw_state import agent_workspaces, state_dir
@@ -27,25 +28,30 @@ def take_in(
 ) -> None:
     """Take statements in the order said, leaving out echoes. Messages with no entry in `statements` are context."""
     fresh: defaultdict[tuple[str, str], list[MemoryRecord]] = defaultdict(list)  # from a person's latest turn
-    replies: defaultdict[tuple[str, str], int] = defaultdict(int)
+    replies: defaultdict[tuple[str, str], list[Message]] = defaultdict(list)  # since that turn
     for message in in_order(messages):
         line = message.conversation, message.audience
-        echoes: list[Evidence] = []
         if message.role == "user":
+            answered = replies.pop(line, [])[-ECHO_REPLIES:]
             earlier = ledger.known.readings.get(message.id, ())
-            fresh[line], replies[line] = [ledger.known.versions[held] for _, held in earlier], 0
-        elif fresh[line] and replies[line] < ECHO_REPLIES:
-            replies[line] += 1
-            echoes = list(_echoes_in(message, fresh[line])) if message.id in statements else []
+            fresh[line] = [ledger.known.versions[held] for _, held in earlier]
+            for statement in statements.get(message.id, ()):
+                if held := take(statement):
+                    fresh[line].append(held)
+                    ledger.outcome.evidence += corrected_replies(statement.memory, held.id, answered)
+            continue
+        replies[line].append(message)
+        if message.id in statements:
+            echoes = list(_echoes_in(message, fresh[line])) if len(replies[line]) <= ECHO_REPLIES else []
             ledger.outcome.evidence += echoes
-        for statement in statements.get(message.id, ()):
-            if not _is_echoed(statement.sources[0], echoes) and (held := take(statement)) and message.role == "user":
-                fresh[line].append(held)
+            for statement in statements[message.id]:
+                if not _is_echoed(statement.sources[0], echoes):
+                    take(statement)
 
 
 def _echoes_in(reply: Message, memories: Sequence[MemoryRecord]) -> Iterator[Evidence]:
     """The reply's sentences that give one of the memories away, by half of its words or by a name or a number."""
-    lines = _spans(reply.text)
+    lines = _spans(reply.text) if memories else []
     said = [frozenset(terms_of(reply.text[start:end])) for start, end in lines]
     for memory in memories:
         terms = frozenset(terms_of(memory.text))

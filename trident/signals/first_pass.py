@@ -1,5 +1,6 @@
 """Takes pending messages through the built-in classifier. A model, if one is set, reads them afterwards."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -7,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from trident.erasure.tombstones import Tombstones, load_tombstones
 from trident.home import Home
+from trident.index.terms import STOP_WORDS
 from trident.signals.builtin import Proposal, Turn, propose
 from trident.signals.change.commit import commit
 from trident.signals.change.known import load_known
@@ -25,6 +27,7 @@ from trident.store.memories import MemoryRecord
 
 BATCH_ROWS = 4096
 TURNS_PER_TASK = 512
+OPENING_WORDS = ("always", "never", "use", "stop", "keep", "call", "please", "let", "staging", "production")
 
 
 class _Batch(NamedTuple):
@@ -116,11 +119,18 @@ def _statements(
     statements = []
     for each in sorted(proposals + updates, key=lambda proposal: proposal.start):
         fields = {"importance": each.importance, "confident": each.confident, "topic": each.topic}
-        memory = draft_memory(home, message, each.text, each.kind, (BUILTIN, each.start), classifier=BUILTIN, **fields)
+        text = _as_sentence(each.text) if each.start else each.text
+        memory = draft_memory(home, message, text, each.kind, (BUILTIN, each.start), classifier=BUILTIN, **fields)
         if not was_erased(memory, tombstones):
             sources = (Source(message.id, each.start, each.end),)
             statements.append(Statement(memory, sources, message.conversation_kind, only_as_update=each in updates))
     return statements
+
+
+def _as_sentence(text: str) -> str:
+    """After a lead-in was cut. Any other word may be a name that is written in lower case, such as pnpm."""
+    first = re.match(r"[a-z]+(?=[ ,'’])", text)
+    return text[0].upper() + text[1:] if first and (first[0] in STOP_WORDS or first[0] in OPENING_WORDS) else text
 
 
 def _take_once(ledger: Ledger, projects: Projects, statement: Statement) -> MemoryRecord | None:

@@ -88,18 +88,19 @@ def _load_messages(db: Database, ids: list[str]) -> list[Item]:
     outdated_at: dict[str, datetime] = {}
     for link in db.rows(
         """
-        SELECT message_id, span_start, span_end, status, valid_until
-        FROM evidence JOIN memory_states ON id = memory_id
+        SELECT message_id, span_start, span_end, status, echo AND span_end = 0 AS corrected,
+               CASE WHEN corrected THEN valid_from ELSE valid_until END AS outdated_at
+        FROM evidence JOIN memory_versions ON id = memory_id
         WHERE message_id IN (SELECT unnest(?))
-          AND (status = 'forgotten' OR (status = 'active' AND valid_until IS NOT NULL))
-        ORDER BY valid_until DESC
+          AND (status = 'forgotten' OR (status = 'active' AND outdated_at IS NOT NULL))
+        ORDER BY outdated_at DESC
         """,
         [ids],
     ):
-        if link["status"] == "forgotten":
+        if link["status"] == "forgotten" and not link["corrected"]:
             forgotten[link["message_id"]].append((link["span_start"], link["span_end"]))
         else:
-            outdated_at[link["message_id"]] = link["valid_until"]
+            outdated_at[link["message_id"]] = link["outdated_at"]
     rows = db.arrow(
         f"""
         SELECT id, role, text, time, source_id, agent, audience, visibility, speaker, by_owner, conversation, position

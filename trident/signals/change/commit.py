@@ -43,7 +43,8 @@ def commit(db: Database, ledger: Ledger) -> None:
     _add_missing_evidence(db, [link for link in outcome.evidence if link.memory_id not in outcome.added])
     _copy_evidence(db, [(whole, rest) for rest, whole in outcome.rests.items()])
     closed = {memory.id for memory in memories if memory.valid_until}
-    announce(db, "message", {link.message_id for link in outcome.evidence if link.memory_id in closed}, only="index")
+    outdated = {link.message_id for link in outcome.evidence if link.memory_id in closed or link.span_end == 0}
+    announce(db, "message", outdated, only="index")
     _hand_over(db, outcome.heirs)
     set_state(db, sorted(outcome.vouched), confirmed=True, confident=True)
     moved = {*outcome.backdated, *outcome.replaced, *outcome.heirs.values()}

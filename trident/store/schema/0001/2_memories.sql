@@ -40,7 +40,7 @@ CREATE VIEW memory_versions AS SELECT * FROM memories JOIN memory_states USING (
 CREATE VIEW current_memories AS SELECT * FROM memory_versions WHERE status = 'active' AND valid_until IS NULL;
 
 -- Spans count characters of the message's cleaned text. An echo is a reply that repeats the memory:
--- it is no source, but it is hidden with the memory.
+-- it is no source, but it is hidden with the memory. An empty echo marks the reply that the memory corrects.
 CREATE TABLE evidence (
     memory_id VARCHAR NOT NULL,
     message_id VARCHAR NOT NULL,
