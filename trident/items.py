@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+FILLER = "█"  # covers each erased character, so that the spans round it keep their places
+
 ItemType = Literal["message", "memory", "note", "summary"]
 # "deleted" is from a conversation deleted in its agent: a deep search finds it, and it is never injected.
 State = Literal["current", "forgotten", "deleted"]

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from math import ceil
 
-from trident.erasure.phrases import FILLER, Word, vocabulary, words_of
+from trident.erasure.phrases import Word, vocabulary, words_of
 from trident.index.terms import STOP_WORDS
+from trident.items import FILLER
 from trident.store.database import Database, Row
 from trident.store.memories import MemoryRecord
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 
 from trident.audience import OWNER
-from trident.erasure.phrases import FILLER
-from trident.items import Item, ItemType
+from trident.items import FILLER, Item, ItemType
 from trident.store.database import Database, Row
 from trident.store.memories import MemoryRecord, get_memories
 
@@ -28,16 +27,7 @@ def all_ids(db: Database, item_type: ItemType) -> list[str]:
 
 
 def memory_items(db: Database, memories: Collection[MemoryRecord]) -> list[Item]:
-    sources = db.rows(
-        """
-        SELECT memory_id, list(source_id ORDER BY time, position) AS ids
-        FROM (SELECT DISTINCT memory_id, message_id FROM evidence
-              WHERE NOT echo AND memory_id IN (SELECT unnest(?::VARCHAR[])))
-        JOIN messages ON messages.id = message_id GROUP BY memory_id
-        """,
-        [[memory.id for memory in memories]],
-    )
-    sources_by_memory = {row["memory_id"]: row["ids"] for row in sources}
+    sources_by_memory = _sources(db, [memory.id for memory in memories])
     shares = defaultdict(list)
     for row in db.rows("SELECT thread, agent FROM shares ORDER BY agent"):
         shares[row["thread"]].append(row["agent"])
@@ -77,6 +67,23 @@ def hide_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
         cursor = max(cursor, end)
     rest = _ERASED.sub(HIDDEN, "".join(kept) + text[cursor:])
     return rest if rest == text or any(map(str.isalnum, rest)) else ""
+
+
+def _sources(db: Database, memory_ids: list[str]) -> dict[str, list[str]]:
+    """In two steps, so that a memory with no source costs no look at the messages."""
+    links = db.rows(
+        "SELECT memory_id, message_id FROM evidence WHERE NOT echo AND memory_id IN (SELECT unnest(?::VARCHAR[]))",
+        [memory_ids],
+    )
+    cited_by = defaultdict(set)
+    for link in links:
+        cited_by[link["message_id"]].add(link["memory_id"])
+    sources = defaultdict(list)
+    sql = f"SELECT id, source_id FROM messages WHERE {_BY_ID} ORDER BY time, position"
+    for message in db.rows(sql, [list(cited_by)]) if cited_by else ():
+        for memory_id in cited_by[message["id"]]:
+            sources[memory_id].append(message["source_id"])
+    return sources
 
 
 def _load_memories(db: Database, ids: list[str]) -> list[Item]:
