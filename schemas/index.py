@@ -9,6 +9,8 @@ from pandera.errors import SchemaError, SchemaErrors
 from trident.errors import TridentError
 from trident.items import ItemType, State
 
+_STATES = (*get_args(State), "superseded")
+
 
 def _column(dtype: object, description: str, *checks: pandera.Check, **options: bool) -> pandera.Column:
     return pandera.Column(dtype, list(checks), description=description, **options)
@@ -23,7 +25,7 @@ PASSAGES = pandera.DataFrameSchema(
         "readers": _column(None, "Hashes of each agent and audience that may see the item."),
         "type": _column(pa.string(), "What the item is.", pandera.Check.isin(get_args(ItemType))),
         "kind": _column(pa.string(), "A memory's kind, a message's role, a summary's level, or `note`."),
-        "state": _column(pa.string(), "Whether it is current or hidden.", pandera.Check.isin(get_args(State))),
+        "state": _column(pa.string(), "Whether it is current, or why not.", pandera.Check.isin(_STATES)),
         "tier": _column(pa.string(), "A memory's tier. Empty for other items."),
         "time": _column(None, "When it was said or written."),
         "outdated_at": _column(None, "When a newer statement replaced it.", nullable=True),

@@ -19,6 +19,8 @@ from trident.items import Item
 
 Row = dict[str, Any]
 
+SUPERSEDED = "superseded"
+
 _TIME = pa.timestamp("us", "UTC")
 # schemas/index.py says what each column means.
 _PLAIN = pa.schema(
@@ -58,6 +60,8 @@ def rows_of(item: Item, slot: int) -> list[Row]:
     details = orjson.dumps({name: getattr(item, name) for name in _ITEM_FIELDS} | {"parts": len(passages)})
     shared = {name: getattr(item, name) for name in ("id", "type", "kind", "state", "tier", "time", "outdated_at")}
     shared |= {"slot": slot, "readers": _readers(item), "speaker": item.speaker, "item": details}
+    if item.type == "memory" and item.state == "current" and item.outdated_at:
+        shared["state"] = SUPERSEDED  # so that the usual filter is answered from indexes alone
     shared["digest"] = make_id(slot, details, item.text)
     return [
         shared | {"key": passage_key(slot, part), "text": passage.text, "embedded": passage.embedded}

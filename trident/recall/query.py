@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from trident.audience import Caller
 from trident.errors import TridentError
-from trident.index.rows import reader_of
+from trident.index.rows import SUPERSEDED, reader_of
 from trident.index.table import one_of
 from trident.items import Item
 
@@ -63,6 +63,7 @@ def visible_to(caller: Caller) -> str:
 def row_filter(caller: Caller, query: Query) -> str:
     """The SQL condition on every read of a search, neighbouring turns included."""
     states = ["current"] + ["deleted"] * query.deep + ["forgotten"] * query.include_forgotten
+    states += [SUPERSEDED] if query.as_of else []
     conditions = [visible_to(caller), one_of("state", states)]
     if query.scope != "all":
         conditions.append(one_of("type", _TYPES[query.scope]))
@@ -72,7 +73,7 @@ def row_filter(caller: Caller, query: Query) -> str:
         conditions.append(one_of("tier", query.tiers))
     elif not query.deep:
         conditions.append("tier != 'archive'")
-    if query.scope in ("memories", "all"):
+    if query.as_of or query.include_forgotten:
         still_held = f" OR outdated_at > {timestamp(query.as_of)}" if query.as_of else ""
         conditions.append(f"(type != 'memory' OR outdated_at IS NULL{still_held})")
     bounds = ((">=", query.since), ("<=", query.until), ("<=", query.as_of))

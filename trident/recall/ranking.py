@@ -22,7 +22,7 @@ AS_WELL_WORDED = 0.8
 ON_THE_SUBJECT = 0.3  # half of what `words` can reach
 LEAD_OVER_SOURCE = 0.03
 # No question set labels these, so they are set by judgement. `kept` makes up for having no neighbours.
-POLICY = {"outdated": -0.2, "kept": 0.03, "summary": -0.1, "same_question": -0.25, "context": 0.1}
+POLICY = {"outdated": -0.2, "kept": 0.03, "summary": -0.1, "same_question": -0.18, "context": 0.1}
 
 
 @dataclass(frozen=True)
