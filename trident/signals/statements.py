@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from trident.entities.vocabulary import Entity, Link
-from trident.erasure.phrases import FILLER
 from trident.erasure.tombstones import Tombstones
 from trident.home import Home
 from trident.ids import make_id
+from trident.items import FILLER
 from trident.signals.timing import resolve_dates
 from trident.store.memories import MemoryRecord, Origin, new_memory
 
