@@ -18,7 +18,7 @@ _MENTION = re.compile(rb"^- .* \(([0-9a-f]{%d})\)\r?\n" % _SHORT_ID, re.MULTILIN
 
 
 def mention(memory: MemoryRecord, lead: str = "") -> str:
-    text = as_text(" ".join(memory.text.split()))
+    text = as_text(memory.text) + ("" if memory.trusted else " [untrusted]")
     return f"- {lead + ': ' if lead else ''}{text} ({memory.id[:_SHORT_ID]})"
 
 
