@@ -5,9 +5,10 @@ from collections import Counter
 import numpy as np
 
 from trident.home import Home
-from trident.index.embedder import Floats, local_embedder
+from trident.index.embedder import local_embedder
 from trident.index.terms import terms_of
 from trident.items import Item
+from trident.recall.pool import Array
 from trident.store.database import reading
 from trident.store.items import all_ids, load_items
 
@@ -41,5 +42,5 @@ class WeightedSum:
         }
 
 
-def _standardised(scores: Floats) -> Floats:
+def _standardised(scores: Array) -> Array:
     return np.asarray((scores - scores.mean()) / (scores.std() + 1e-9))

@@ -116,6 +116,14 @@ def test_damage_is_noticed_and_repaired(home, part, harm):
     assert not has_work(home)
 
 
+def test_altered_text_is_noticed_although_it_can_still_be_read(home):
+    say(home, "The code is qzxjvkwpt")
+    update_index(home)
+    for path in home.index.glob("*/*/data/*"):
+        path.write_bytes(path.read_bytes().replace(b"qzxjvkwpt", b"qzxjvkwpX"))
+    assert found(home, "code") == ["The code is qzxjvkwpt"]
+
+
 def test_a_search_of_a_damaged_index_names_the_remedy_and_a_write_repairs_it(home):
     say(home, *TEXTS)
     update_index(home)

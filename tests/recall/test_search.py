@@ -16,6 +16,7 @@ from trident.recall import corpus
 from trident.recall.search import Query, neighbours, search
 from trident.store.database import transaction
 from trident.store.memories import set_state
+from trident.summaries.build import summarise
 
 SMALL_TALK = ["The bus was late again.", "Lunch was a cheese sandwich.", "It may rain in the afternoon."]
 GROUP = Caller(audience="group:team")
@@ -241,6 +242,19 @@ def test_context_recency_and_use_settle_close_calls(home, configure, clock):
         assert project in found(home, "deadline", context=f"working on {project}")[0]
     assert "Heron" in found(configure("[search]\nrecency_weight = 0.5"), "deadline")[0]
     assert "Falcon" in found(configure("[search]\nfrequency_weight = 0.5"), "deadline")[0]
+
+
+def test_a_summary_that_repeats_a_better_hit_is_left_out(home):
+    say(home, "The spare key is under the flowerpot.")
+    summarise(home)
+    assert found(home, "spare key", scope="summaries")
+    assert [hit.item.type for hit in hits(home, "spare key")] == ["message"]
+
+
+def test_a_history_with_no_keyword_at_all(home):
+    say(home, "😀", "it is")
+    assert found(home, "😀 smile", mode="full_text") == []
+    assert found(home, "smile", relevant_only=True) == []
 
 
 def test_a_home_without_an_index_says_so(home):

@@ -10,6 +10,7 @@ import Stemmer
 
 MAX_TERM_CHARS = 128
 SHORT_HASH_CHARS = 7
+CACHED_WORD_CHARS = 32  # longer ones seldom repeat, and base64 would fill the memory
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
@@ -43,7 +44,7 @@ _WORD = regex.compile(
 )
 _PART_BREAK = regex.compile(r"[-./:@_]+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})", regex.V1)
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
-_VERSION = regex.compile(r"\d+(?:\.\d+)+")
+_VERSION = regex.compile(r"(?<!\d)\d+(?:\.\d+)+")
 _HASH = regex.compile(r"[0-9a-f]{12,}")
 _HAN = regex.compile(r"\p{Han}")
 _VERSION_MARK = regex.compile(r"^[vV](?=\d+\.\d)")
@@ -61,7 +62,8 @@ def words_of(text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
     """Yield each word's start, end and terms. A stop word has no terms. The text is in form NFKC."""
     for match in _WORD.finditer(text):
         if match["word"]:
-            yield match.start(), match.end(), word_terms(match["word"][:1024])
+            analyse = _cached_word_terms if len(match["word"]) <= CACHED_WORD_CHARS else _word_terms
+            yield match.start(), match.end(), analyse(match["word"])
         else:
             yield from _characters_of(match["run"], match.start())
 
@@ -74,8 +76,7 @@ def _characters_of(run: str, start: int) -> Iterator[tuple[int, int, tuple[str, 
         yield start + at, start + at + 1, tuple(term for term in terms if term not in STOP_WORDS)
 
 
-@lru_cache(maxsize=50_000)
-def word_terms(word: str) -> tuple[str, ...]:
+def _word_terms(word: str) -> tuple[str, ...]:
     """An identifier such as `src/my-app.config.ts` is found whole, by file name and by part."""
     if not word.isascii():
         word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
@@ -83,9 +84,13 @@ def word_terms(word: str) -> tuple[str, ...]:
     parts = [part for part in _PART_BREAK.split(word) if part]
     terms = [term for part in parts for term in _part_terms(part)]
     if len(parts) > 1:
+        known = set(parts)
         wholes = [word, *word.split("/"), *_VERSION.findall(word)]
-        terms += [whole.casefold() for whole in wholes if whole not in parts]
+        terms += [whole.casefold() for whole in wholes if whole not in known]
     return tuple(dict.fromkeys(term[:MAX_TERM_CHARS] for term in terms if term))
+
+
+_cached_word_terms = lru_cache(maxsize=50_000)(_word_terms)
 
 
 def _part_terms(part: str) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from trident.home import Home
 from trident.index.rows import arrow_schema, with_vectors
-from trident.index.state import IndexState, record_files, renew_stamp, save_state, suspect
+from trident.index.state import IndexState, has_altered_files, record_files, renew_stamp, save_state, suspect
 from trident.index.table import NAME, Table, by_keywords, by_vector, close_tables, connect, open_table, select
 
 VECTOR_INDEX_FROM_ROWS = 4000  # below it, comparing with every vector is as fast
@@ -109,6 +109,8 @@ def read_everything(home: Home, state: IndexState) -> None:
     """Raises if any part of the table or its indexes cannot be read."""
     suspect(home)
     close_tables()
+    if has_altered_files(home):
+        raise ValueError("a file was altered")
     table = open_table(home, state)
     if table.version < state.compacted_version:
         raise FileNotFoundError("the newest versions are gone")

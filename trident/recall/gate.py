@@ -54,6 +54,6 @@ def signs_of_topic(evidence: Evidence) -> Features:
         "speaker": everywhere * bool(evidence.intent.speakers),
         "role": everywhere * bool(evidence.intent.role),
         "date": evidence.features["date"] * bool(evidence.intent.role),  # "what did I do yesterday?"
-        "query_length": everywhere * np.log1p(min(np.count_nonzero(matches.rarity), LONG_QUERY_WORDS)),
+        "query_length": everywhere * np.log1p(min(int(np.count_nonzero(matches.rarity)), LONG_QUERY_WORDS)),
         "bias": everywhere,
     }

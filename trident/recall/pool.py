@@ -95,7 +95,7 @@ class Pool:
     def best_of_item(self, values: Array) -> Array:
         if len(self.item_starts) == self.size:
             return values
-        return np.maximum.reduceat(values, self.item_starts)
+        return np.asarray(np.maximum.reduceat(values, self.item_starts))
 
     def best_among(self, by_item: Array, offsets: Sequence[int]) -> Array:
         """For each item and column, the highest value of the item and of the turns at those offsets."""
@@ -150,4 +150,4 @@ class Pool:
 
 def _seconds(column: pa.ChunkedArray) -> Array:
     """Null is never."""
-    return np.asarray(column.cast(pa.int64()).cast(pa.float64(), safe=False).fill_null(np.inf).to_numpy()) / 1e6
+    return np.asarray(column.cast(pa.int64()).cast(pa.float64(), safe=False).fill_null(np.inf).to_numpy() / 1e6)
