@@ -21,12 +21,16 @@ from trident.operations.definition import Operation
 from trident.operations.registry import OPERATIONS, TOOLS, tool_list
 from trident.server.access import LoopbackOnly, call_of, error_response, service_of, token_of
 from trident.server.mcp_server import VERSION, create_mcp_server
+from trident.server.page.routes import page_routes
+from trident.server.schedule import keeping_schedules
 from trident.server.service import Reply, Service
 from trident.server.tokens import owner_token
+from trident.server.turns import turn_routes
+from trident.turns.live import LiveTurns
 
 
 def create_app(home: Home) -> FastAPI:
-    service = Service(home)
+    service, live = Service(home), LiveTurns()
     largest = home.settings.server.max_request_bytes
     owner_token(home)
     # Stateless, so that each request is judged by its own token.
@@ -41,7 +45,9 @@ def create_app(home: Home) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         await run_in_threadpool(service.warm)
         async with mcp.run():
-            yield
+            with keeping_schedules(service):
+                yield
+        await run_in_threadpool(live.finish)
         await run_in_threadpool(service.finish)
 
     # The documentation pages are off, because they load their scripts from another host.
@@ -53,7 +59,9 @@ def create_app(home: Home) -> FastAPI:
         app.add_exception_handler(failure, lambda _, error: error_response(error))
     app.add_api_route("/health", _health, summary="Whether the server is up. It needs no token.")
     app.include_router(_operation_routes())
+    app.include_router(turn_routes(live))
     app.router.routes.append(Route("/mcp", _McpEndpoint(mcp)))
+    app.router.routes += page_routes()
     return app
 
 

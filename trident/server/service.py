@@ -21,7 +21,13 @@ Result = TypeVar("Result")
 PAUSE_SECONDS = 0.25
 MOST_PAUSES = 8
 
-_FIRST_CALL_IMPORTS = ("operations.arguments", "operations.storing", "operations.fetching", "markdown.render")
+_FIRST_CALL_IMPORTS = (
+    "operations.arguments",
+    "operations.storing",
+    "operations.fetching",
+    "markdown.render",
+    "signals.first_pass",
+)
 
 log = logging.getLogger("trident.server")
 

@@ -21,9 +21,13 @@ def is_state_dir(folder: Path) -> bool:
     return any(any(folder.glob(f"agents/*/{inside}")) for inside in ("sessions", "agent"))
 
 
-def read_config(state: Path) -> dict[str, Any]:
+def config_file(state: Path) -> Path:
     chosen = os.environ.get("OPENCLAW_CONFIG_PATH") if state == state_dir() else None
-    path = Path(chosen or state / "openclaw.json").expanduser()
+    return Path(chosen or state / "openclaw.json").expanduser()
+
+
+def read_config(state: Path) -> dict[str, Any]:
+    path = config_file(state)
     if not path.is_file():
         return {}
     import json5
@@ -50,3 +54,11 @@ def agent_workspaces(state: Path) -> dict[str, Path]:
         chosen = Path(entries.get(name, {}).get("workspace") or usual).expanduser()
         workspaces[name.lower()] = (state / chosen).resolve()
     return workspaces
+
+
+def configured(*keys: str) -> dict[str, Any]:
+    """A section of the configuration, such as ("gateway", "tls"). Empty if it, or OpenClaw, is not there."""
+    section = read_config(state) if (state := state_dir()) else {}
+    for key in keys:
+        section = section.get(key) or {}
+    return section

@@ -19,7 +19,7 @@ _ENVELOPES = re.compile(
     r"(?:Conversation info[^\n]*\n```json\n(?P<conversation>[^`]*)```\s*+)?"
     r"(?:Sender[^\n]*\n```json\n(?P<sender>[^`]*)```)?"
 )
-_LOCAL_CLIENTS = ("openclaw-control-ui", "openclaw-tui", "gateway-client", "webchat", "webchat-ui", "cli")
+LOCAL_CLIENTS = ("openclaw-control-ui", "openclaw-tui", "gateway-client", "webchat", "webchat-ui", "cli")
 _GROUP_ID = re.compile(r"(?:\bid:|^)([^\s]+)(?: topic:\S+)?$")
 
 
@@ -61,7 +61,7 @@ def sender_of(message: Json, text: str, session_channel: str) -> Sender:
     envelope = {} if transport or "senderId" in metadata else _envelope(text)
     sender_id = as_id(metadata.get("senderId") or envelope.get("sender_id") or envelope.get("id"))
     sender_id = sender_id or as_id(envelope.get("sender") or envelope.get("e164"))
-    if sender_id in _LOCAL_CLIENTS:
+    if sender_id in LOCAL_CLIENTS:
         sender_id, channel = None, ""
     elif not sender_id and not channel and (envelope or metadata.get("senderName")):
         channel = "unknown"
