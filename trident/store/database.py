@@ -24,8 +24,13 @@ Row = dict[str, Any]
 LOCK = "store"
 LOCK_TIMEOUT_SECONDS = 300
 MEMORY_LIMIT = "512MB"
+FEW_ROWS = 2
 # Small row groups make an update cheap, since DuckDB rewrites the whole group.
 WRITABLE = "ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v2.0.0'"
+READ_ONLY = "READ_ONLY"
+
+# Each file as this process last left it.
+_left_as: dict[Path, object] = {}
 
 
 class Database:
@@ -54,8 +59,13 @@ class Database:
         return self.connection.sql(sql, params=parameters or None).to_arrow_table()
 
     def insert(self, table: str, rows: pa.Table | Sequence[Row]) -> None:
-        """Append by column name. Arrow is forty times faster than one statement a row."""
-        if len(rows):
+        """Append by column name. Arrow is forty times faster than one statement a row, but slow to set up."""
+        if 0 < len(rows) <= FEW_ROWS and not isinstance(rows, pa.Table):
+            names = list(rows[0])
+            columns, places = ", ".join(f'"{name}"' for name in names), f"({', '.join('?' * len(names))})"
+            values = [row.get(name) for row in rows for name in names]
+            self.execute(f"INSERT INTO {table} ({columns}) VALUES {', '.join([places] * len(rows))}", values)
+        elif len(rows):
             with self.registered("incoming", rows):
                 self.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
 
@@ -83,7 +93,7 @@ def transaction(home: Home) -> Iterator[Database]:
 
 @contextmanager
 def reading(home: Home) -> Iterator[Database]:
-    with _visit(home, "READ_ONLY") as connection:
+    with _visit(home, READ_ONLY) as connection:
         yield Database(home, connection)
 
 
@@ -101,14 +111,20 @@ def _visit(home: Home, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
     with home.lock(LOCK, LOCK_TIMEOUT_SECONDS):
         connection = _connection(home.path)
         try:
-            _bring_up_to_date(connection, home.database)
-            with _attached(connection, home.database, options):
+            with _up_to_date(connection, home.database, options):
                 yield connection
+            _left_as[home.database] = _signature(home.database)
         except duckdb.FatalException as error:
             _connection.cache_clear()  # DuckDB refuses all further use of it
             raise _explained(error, home.database) from error
         except (duckdb.IOException, duckdb.SerializationException, duckdb.TransactionException) as error:
             raise _explained(error, home.database) from error
+
+
+def _signature(path: Path) -> object:
+    """It changes with every write, including one that has reached only the write-ahead log."""
+    found = [file.stat() for file in (path, path.with_suffix(".duckdb.wal")) if file.exists()]
+    return [(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in found]
 
 
 def _explained(error: duckdb.Error, path: Path) -> TridentError:
@@ -148,19 +164,31 @@ def _attached(connection: duckdb.DuckDBPyConnection, path: Path, options: str) -
         connection.execute("USE memory; DETACH store")
 
 
-def _bring_up_to_date(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+@contextmanager
+def _up_to_date(connection: duckdb.DuckDBPyConnection, path: Path, options: str) -> Iterator[None]:
+    """A file that another process has written is first attached read-only, so that a newer one stays untouched."""
     if not path.exists():
         _create(connection, path)
-    # Read-only, so that a store from a newer release stays untouched.
-    with _attached(connection, path, "READ_ONLY"):
-        try:
-            [(version,)] = connection.execute("SELECT max(version) FROM migrations").fetchall()
-        except duckdb.CatalogException as error:
-            raise _explained(error, path) from error
-    refuse_newer(version, path)
+    first = options if _left_as.get(path) == _signature(path) else READ_ONLY
+    with _attached(connection, path, first):
+        version = _format_version(connection, path)
+        refuse_newer(version, path)
+        if version == FORMAT_VERSION and first == options:
+            yield
+            return
     if version < FORMAT_VERSION:
         with _attached(connection, path, WRITABLE):
             migrate(connection, version)
+    with _attached(connection, path, options):
+        yield
+
+
+def _format_version(connection: duckdb.DuckDBPyConnection, path: Path) -> int:
+    try:
+        [(version,)] = connection.execute("SELECT max(version) FROM migrations").fetchall()
+    except duckdb.CatalogException as error:
+        raise _explained(error, path) from error
+    return int(version)
 
 
 def _create(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
