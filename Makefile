@@ -17,7 +17,7 @@ demo: install
 	$(BIN)/trident sync data/sample
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: install
 	$(BIN)/ruff check .

@@ -15,6 +15,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a server or a built home go to one process, so that it is set up once."""
+    for item in items:
+        shares_prefect = "prefect_endpoint" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("prefect" if shares_prefect else item.path.parent.name))
+
+
 class FakeClock:
     def __init__(self):
         self.time = datetime(2026, 3, 10, 12, tzinfo=UTC)
