@@ -13,7 +13,7 @@ Unit = Literal["day", "week", "month", "year"]
 PLOT_HEIGHT = 130
 LABELS = 4
 
-_LONGEST_SPAN_DAYS: dict[Unit, int] = {"day": 45, "week": 45 * 7, "month": 5 * 366}
+_LONGEST_SPAN_DAYS: dict[Unit, int] = {"day": 31, "week": 45 * 7, "month": 5 * 366}
 _LABEL_FORMATS = {"month": "%b %Y", "year": "%Y"}
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 MAX_NEIGHBOURS = 16
 ROW = 58
-MARGIN = 30
+MARGIN = 10
 
 
 class Tie(NamedTuple):

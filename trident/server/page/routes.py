@@ -21,7 +21,7 @@ from trident.server.page.sessions import (
     find_session,
     open_session,
 )
-from trident.server.page.views import actions, changes, entities, finding, items, overview
+from trident.server.page.views import actions, changes, entities, finding, items, overview, preview
 from trident.server.page.visit import Visit
 
 View = Callable[[Visit], Response]
@@ -38,8 +38,8 @@ def page_routes() -> list[Route]:
         ("GET", "/", overview.overview),
         ("GET", "/memories", finding.memories),
         ("GET", "/search", finding.search),
-        ("GET", "/preview", finding.preview),
-        ("POST", "/preview", finding.preview),  # a prompt may be long, and stays out of the browser's history
+        ("GET", "/preview", preview.preview),
+        ("POST", "/preview", preview.preview),  # a prompt may be long, and stays out of the browser's history
         ("GET", "/items/{id}", items.item),
         ("GET", "/items/{id}/erase", actions.plan_erasure),
         ("POST", "/items/{id}/erase", actions.erase),

@@ -53,7 +53,7 @@ class Visit:
         self.report.add(call.report)
         return result
 
-    def url(self, path: str = "/", **query: object) -> str:
+    def url(self, path: str = "/", /, **query: object) -> str:
         """A link that keeps the chosen agent, unless it names another."""
         query = {"agent": self.agent} | query
         kept = {name: value for name, value in query.items() if value and (name, value) != ("agent", MAIN_AGENT)}

@@ -91,7 +91,11 @@ def reasons(shares: Mapping[str, float]) -> list[tuple[str, float]]:
 
 
 def clipped(text: str, most_chars: int) -> str:
-    return text if len(text) <= most_chars else f"{text[:most_chars].rstrip()}…"
+    """At a word's end, where one is near."""
+    if len(text) <= most_chars:
+        return text
+    space = text.rfind(" ", most_chars * 4 // 5, most_chars + 1)
+    return f"{text[: space if space > 0 else most_chars].rstrip()}…"
 
 
 def matches(text: str, query: str) -> list[Part]:

@@ -44,6 +44,7 @@ function updateAsTyped(form) {
     clearTimeout(timer);
     timer = setTimeout(update, PAUSE_MS);
   });
+  if ("atOnce" in form.dataset) update();
 }
 
 function focusAtEnd(field) {
@@ -86,6 +87,16 @@ document.querySelectorAll("input[autofocus]").forEach(focusAtEnd);
 document.querySelector(".editor")?.addEventListener("toggle", ({ target }) => {
   if (target.open) focusAtEnd(target.querySelector("textarea"));
 });
-for (const box of document.querySelectorAll("[data-scroll-to]")) {
-  box.querySelector(box.dataset.scrollTo)?.scrollIntoView({ block: "nearest", inline: "center" });
-}
+document.querySelector("#conversation .chosen")?.scrollIntoView({ block: "nearest" });
+
+// An erasure takes a while, and a second click would find nothing to erase.
+document.addEventListener("submit", ({ submitter }) => {
+  if (submitter?.matches(".danger")) Object.assign(submitter, { disabled: true, textContent: "Erasing…" });
+});
+
+// A button in a long list loads the list again, which then opens where it was.
+document.addEventListener("submit", ({ target }) => {
+  if (target.elements.back) sessionStorage.setItem("scroll", scrollY);
+});
+if (sessionStorage.getItem("scroll") && document.querySelector(".outcome")) scrollTo(0, sessionStorage.getItem("scroll"));
+sessionStorage.removeItem("scroll");

@@ -35,8 +35,9 @@ def edit(visit: Visit) -> Response:
 
 
 def plan_erasure(visit: Visit) -> Response:
+    """The plan reads all stored text, which takes seconds in a large store. The page opens first, and asks for it."""
     memory = visit.run(explain, id=visit.field("id")).entry
-    plan = visit.run(writing.forget, id=memory.id, hard=True).plan
+    plan = visit.run(writing.forget, id=memory.id, hard=True).plan if visit.field("plan") else None
     visit.report.problems.clear()  # they say that nothing was erased yet, which the page says too
     return visit.page("erase", memory=memory, plan=plan)
 

@@ -1,6 +1,6 @@
 """The entities that the memories name, and one entity's neighbourhood."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from starlette.responses import Response
 
@@ -20,15 +20,15 @@ def entities(visit: Visit) -> Response:
         directory = Directory(visible_entities(db, Caller(visit.agent)))
         found = bool(graph and graph.entities)
         ties = _ties(db, graph, directory) if graph and found else []
-        named = [] if found else _most_named(db, visit.agent, directory)
+        named = {} if found else _most_named(db, visit.agent, directory)
     if not graph or not found:
-        return visit.page("entities", named=named, total=len(directory.nodes))
+        return visit.page("entities", named=named, most_named=MOST_NAMED, total=len(directory.nodes))
     others = [directory.nodes[key] for key in directory.find(visit.field("entity"))]
     others = [node for node in others if node.name != graph.entities[0].name][:MOST_NAMED]
     return visit.page("entity", graph=graph, centre=graph.entities[0], others=others, diagram=lay_out(ties))
 
 
-def _most_named(db: Database, agent: str, directory: Directory) -> list[tuple[str, str, int]]:
+def _most_named(db: Database, agent: str, directory: Directory) -> dict[str, list[tuple[str, int]]]:
     rows = db.rows(
         "SELECT name, count(*) AS total FROM entities JOIN current_memories ON id = memory_id "
         "WHERE agent = ? GROUP BY name ORDER BY total DESC, name",
@@ -37,9 +37,10 @@ def _most_named(db: Database, agent: str, directory: Directory) -> list[tuple[st
     totals: Counter[str] = Counter()
     for row in rows:
         totals[directory.key(row["name"])] += row["total"]
-    return [
-        (directory.nodes[key].name, directory.nodes[key].type, total) for key, total in totals.most_common(MOST_NAMED)
-    ]
+    by_type = defaultdict(list)
+    for key, total in totals.most_common(MOST_NAMED):
+        by_type[directory.nodes[key].type].append((directory.nodes[key].name, total))
+    return by_type
 
 
 def _ties(db: Database, graph: Graph, directory: Directory) -> list[Tie]:

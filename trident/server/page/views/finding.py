@@ -1,17 +1,14 @@
-"""The list of memories, search, and the preview of what a turn is given."""
+"""The list of memories, and search."""
 
 from collections.abc import Callable
 from typing import Any, get_args
 
 from starlette.responses import Response
 
-from trident.audience import OWNER
 from trident.errors import TridentError
 from trident.operations import reading as operations
 from trident.operations.results import Entry
-from trident.recall.block import count_tokens
 from trident.server.page.visit import Visit
-from trident.store.database import reading
 
 PAGE_SIZE = 50
 HITS = 15
@@ -50,19 +47,6 @@ def search(visit: Visit) -> Response:
         return {"hits": hits, "more": len(hits) == limit < MORE_HITS}
 
     return _with_form(visit, "search", found, tiers=_TIERS, filters=filters)
-
-
-def preview(visit: Visit) -> Response:
-    audience = visit.field("audience") or OWNER
-
-    def recalled() -> dict[str, Any]:
-        blocks = visit.run(operations.recall, audience, prompt=visit.field("prompt"), standing=True)
-        return {"recalled": blocks, "standing_tokens": count_tokens(blocks.standing)}
-
-    with reading(visit.home) as db:
-        sql = "SELECT audience FROM messages WHERE agent = $1 UNION SELECT audience FROM memories WHERE agent = $1"
-        audiences = dict.fromkeys([OWNER, *sorted(db.column(sql, [visit.agent])), audience])
-    return _with_form(visit, "preview", recalled, audiences=list(audiences))
 
 
 def _with_form(visit: Visit, template: str, results: Callable[[], dict[str, Any]], **values: Any) -> Response:

@@ -20,7 +20,7 @@ from trident.signals.classify import backlog
 from trident.snapshots.history import latest
 from trident.store.database import Database, reading
 
-LATEST = 7
+LATEST = 10
 DEADLINES = 6
 
 

@@ -1,0 +1,114 @@
+"""Times each view of the memory page over HTTP: `python -m benchmarks.page HOME`."""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from trident.audience import MAIN_AGENT
+from trident.home import Home
+from trident.runtime.locks import WORKER_LOCK
+from trident.server.address import server_url
+from trident.server.page.sessions import sign_in_link
+from trident.snapshots.history import list_snapshots
+from trident.store.database import reading
+
+ROUNDS = 15
+QUERY_WORDS = 8
+
+Requests = list[tuple[str, dict[str, str]]]  # a path with its fields, for each round
+
+# Each gives one value a round. They favour the costly cases: the most sources, and the most mentions.
+_SUBJECTS = {
+    "memory": "SELECT id FROM current_memories LEFT JOIN evidence ON id = memory_id WHERE agent = $agent "
+    "GROUP BY id ORDER BY count(*) DESC, id",
+    "message": "SELECT message_id FROM evidence JOIN current_memories ON id = memory_id "
+    "WHERE agent = $agent ORDER BY 1",
+    "summary": "SELECT id FROM summaries WHERE agent = $agent AND text != '' ORDER BY id",
+    "entity": "SELECT name FROM entities JOIN current_memories ON id = memory_id WHERE agent = $agent "
+    "GROUP BY name ORDER BY count(*) DESC, name",
+    "said": "SELECT text FROM messages WHERE agent = $agent AND role = 'user' AND length(text) > 40 ORDER BY id",
+}
+
+
+def time_views(home: Home, rounds: int = ROUNDS) -> dict[str, float]:
+    """Each view's median in milliseconds, after one request to warm it. A view with nothing to show is left out."""
+    with _serving(home) as url, httpx.Client(timeout=300, trust_env=False) as client:
+        landed = client.get(sign_in_link(home, url), follow_redirects=True).raise_for_status()
+        client.base_url = landed.url
+        [form_token, *_] = re.findall(r'name="form_token" value="(\w+)"', landed.text)
+        medians = {}
+        for view, requests in _requests(home, rounds + 1).items():
+            if requests:
+                times = [_time(client, *requests[turn % len(requests)], form_token) for turn in range(rounds + 1)]
+                medians[view] = statistics.median(times[1:])
+    return medians
+
+
+def _requests(home: Home, most: int) -> dict[str, Requests]:
+    with reading(home) as db:
+        found = {name: db.column(f"{sql} LIMIT {most}", {"agent": MAIN_AGENT}) for name, sql in _SUBJECTS.items()}
+    queries = [" ".join(text.split()[:QUERY_WORDS]) for text in found["said"]]
+    snapshots = [snapshot.id for snapshot in list_snapshots(home)]
+    return {
+        "overview": [("", {})],
+        "memories": [("memories", {})],
+        "search": [("search", {"query": query}) for query in queries],
+        "preview": [("preview", {"prompt": query}) for query in queries],
+        **{view: [(f"items/{each}", {}) for each in found[view]] for view in ("memory", "message", "summary")},
+        "erase": [(f"items/{each}/erase", {}) for each in found["memory"]],
+        "entities": [("entities", {})],
+        "entity": [("entities", {"entity": name}) for name in found["entity"]],
+        "changes since a snapshot": [("changes", {"old": old}) for old in snapshots[:1]],
+        "changes between snapshots": [("changes", {"old": old, "new": snapshots[0]}) for old in snapshots[1:2]],
+    }
+
+
+def _time(client: httpx.Client, path: str, fields: dict[str, str], form_token: str) -> float:
+    request: dict[str, Any] = {"method": "GET", "params": fields}
+    if path == "preview":
+        request = {"method": "POST", "data": fields | {"form_token": form_token}}
+    started = time.perf_counter()
+    client.request(url=path, **request).raise_for_status()
+    return 1000 * (time.perf_counter() - started)
+
+
+@contextmanager
+def _serving(home: Home) -> Iterator[str]:
+    """The URL of the home's server, which is started unless it runs."""
+    if url := server_url(home):
+        yield url
+        return
+    command = [sys.executable, "-m", "trident", "serve", "--port", "0"]
+    environment = {**os.environ, "TRIDENT_HOME": str(home.path)}
+    # While the worker's lock is held, the server starts no flow.
+    with home.lock(WORKER_LOCK, 1), subprocess.Popen(command, env=environment) as server:
+        try:
+            while not (url := server_url(home)):
+                if server.poll() is not None:
+                    raise RuntimeError("The server ended before it was ready.")
+                time.sleep(0.2)
+            yield url
+        finally:
+            server.terminate()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home", help="A home with classified messages and two snapshots.")
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    arguments = parser.parse_args()
+    for view, milliseconds in time_views(Home.open(arguments.home), arguments.rounds).items():
+        print(f"{view:28}{milliseconds:8.1f} ms")
+
+
+if __name__ == "__main__":
+    main()
