@@ -59,14 +59,15 @@ def _candidates(home: Home, agent: str) -> list[Item]:
     if not home.database.exists():
         return []
     state, items = _cache.get((home.path, agent), (None, []))
-    if state != _state(home):
+    if state != standing_state(home):
         with reading(home) as db:
             items = [memory_item(memory) for memory in _standing_memories(db, agent)]
-            _cache[home.path, agent] = _state(home), items
+            _cache[home.path, agent] = standing_state(home), items
     return items
 
 
-def _state(home: Home) -> object:
+def standing_state(home: Home) -> object:
+    """It changes whenever the standing memories may have, and costs no visit to the store."""
     file = home.database.stat()
     return file.st_ino, file.st_mtime_ns, file.st_size, home.settings.kinds
 

@@ -12,7 +12,7 @@ from trident.items import Item
 from trident.operations.context import get_context
 from trident.recall.block import AS_DATA, Seen, item_line, wrap
 from trident.recall.pack import Packed, recall
-from trident.recall.standing import RULES, standing_block, standing_items
+from trident.recall.standing import RULES, standing_block, standing_items, standing_state
 from trident.routines.due import Due, deadlines
 from trident.sources.cleaning import clean
 from trident.sources.formats.openclaw_turns import machine_task
@@ -88,8 +88,7 @@ def refresh(home: Home, agent: str, store_seconds: float = -1) -> list[Due]:
 
 
 def _store_state(home: Home) -> object:
-    file = home.database.stat()
-    return file.st_ino, file.st_mtime_ns, file.st_size, home.day_of(home.now()), home.settings.heartbeat
+    return standing_state(home), home.day_of(home.now()), home.settings.heartbeat
 
 
 def _add_from_store(
@@ -100,8 +99,7 @@ def _add_from_store(
     injection.items += standing_items(home, caller, files)
     if injection.is_live and pressing:
         nearest = sorted(pressing, key=lambda due: abs(due.days_left))[:MOST_DEADLINES]
-        lines = [due.line if due.memory.trusted else f"{due.line} [untrusted]" for due in nearest]
-        injection.blocks.append(wrap("deadlines", [f"Urgent deadlines. {AS_DATA}", *lines]))
+        injection.blocks.append(wrap("deadlines", [f"Urgent deadlines. {AS_DATA}", *(due.line for due in nearest)]))
     if caller.is_owner and asked.compacted:
         with home.lock(LOCK, store_seconds), reading(home) as db:
             state = load_state(db, caller.agent, asked.turn.session)
