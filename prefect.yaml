@@ -52,6 +52,7 @@ deployments:
   # On demand.
   - { name: backfill, entrypoint: trident.flows.pipeline.backfill, work_pool: *pool }
   - { name: rebuild, entrypoint: trident.flows.pipeline.rebuild, work_pool: *pool }
+  - { name: health-check, entrypoint: trident.flows.health.health_check, work_pool: *pool }
   - { name: ingest, entrypoint: trident.flows.layers.ingest, work_pool: *pool }
   - { name: classify, entrypoint: trident.flows.layers.classify, work_pool: *pool }
   - { name: summarise, entrypoint: trident.flows.layers.summarise, work_pool: *pool }

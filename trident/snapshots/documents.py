@@ -109,9 +109,11 @@ def restore_markdown(home: Home, name: str, content: bytes, snapshot_id: str) ->
     path, text = root / relative, unpacked(content)
     if not path.resolve().is_relative_to(root.resolve()):
         raise PermissionError(0, "It leads outside the workspace", str(path))
-    if not path.exists():
+    own = _own_words(text)
+    # A deleted file is soon back, with nothing in it but Trident's list.
+    if not path.exists() or (own and not _own_words(decoded(path.read_bytes()))):
         save_atomic(path, encoded(text))
-    elif (own := _own_words(text)) and own != _own_words(unpacked(exported(home, name, path))):
+    elif own and own != _own_words(unpacked(exported(home, name, path))):
         return _put_beside(path, encoded(text), snapshot_id)
     return None
 

@@ -60,7 +60,7 @@ class _Folder:
 
 def export(home: Home, path: Path, snapshot_id: str | None = None) -> Export:
     """Export one moment of the store, and mark that moment in the journal if a snapshot will hold it."""
-    folder = _Folder(path, repository.local_folder(home) / "export.json")
+    folder = _Folder(path, _notes_file(home))
     partitions, stamp = _export_tables(home, folder, snapshot_id)
     files = documents.documents(home, stamp.agents)
     stamp = stamp.with_documents(files)
@@ -72,6 +72,15 @@ def export(home: Home, path: Path, snapshot_id: str | None = None) -> Export:
         rows[partition.table] += partition.rows
     folder.write(MANIFEST, "", make_manifest(FORMAT_VERSION, rows))
     return Export(folder.keep_only({MANIFEST, *files, *(partition.path for partition in partitions)}), rows, stamp)
+
+
+def forget_exports(home: Home) -> None:
+    """Have the next export read every row. Fingerprints skip the text, which another database may hold differently."""
+    _notes_file(home).unlink(missing_ok=True)
+
+
+def _notes_file(home: Home) -> Path:
+    return repository.local_folder(home) / "export.json"
 
 
 def make_manifest(format_version: int, rows: Counter[str]) -> bytes:

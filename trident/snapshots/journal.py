@@ -56,6 +56,13 @@ def writes_since(home: Home, snapshot_id: str | None) -> list[Entry]:
     return writes
 
 
+def count_lost(db: Database, snapshot_id: str | None) -> int:
+    """How many of the memories written since that snapshot the store lacks."""
+    written = list({memory["id"] for write in writes_since(db.home, snapshot_id) for memory in write["memories"]})
+    stored = db.value("SELECT count(*) FROM memories WHERE id IN (SELECT unnest(?::VARCHAR[]))", [written])
+    return len(written) - int(stored)
+
+
 def rewrite(home: Home, kept: Iterable[Entry]) -> None:
     with home.lock(LOCK):
         save_atomic(journal_path(home), b"".join(b"\n" + orjson.dumps(entry) for entry in kept))

@@ -16,20 +16,27 @@ from trident.markdown.render import render
 from trident.settings import SETTINGS_FILE
 from trident.snapshots import cache, documents, history, journal, repository, tables
 from trident.snapshots.create import commit, draft_snapshot, has_shrunk, unfinished_restore
+from trident.snapshots.export import forget_exports
 from trident.snapshots.history import Snapshot
 from trident.snapshots.loading import DAMAGED_FOLDER, draft_home, load_tables, open_snapshot, replay, swap_in
 from trident.sources.masking import mask
 from trident.stages import INLINE, Report
 from trident.store.changes import LAYERS, announce
 from trident.store.database import LOCK, Database, reading, transaction
+from trident.store.integrity import incomplete_tables, read_every_value
 from trident.store.items import all_ids
 
 
-def restore(home: Home, revision: str | None = None, *, keep_later_writes: bool = False) -> Report:
-    """Nothing is touched until every checksum has passed. A lost database always keeps the later writes."""
+def restore(
+    home: Home, revision: str | None = None, *, keep_later_writes: bool = False, distrust_store: bool = False
+) -> Report:
+    """Nothing is touched until every checksum has passed. A lost database always keeps the later writes.
+
+    With `distrust_store`, the database is set aside as a damaged one is, even if it can be read.
+    """
     report = Report()
     with home.lock("flows"), home.lock("markdown"), home.lock(repository.LOCK):
-        readable = _is_readable(home)
+        readable = not distrust_store and _is_readable(home)
         lost = not readable or _has_lost_rows(home)
         target, resumed_keeping = _choose(home, revision, lost)
         keep = keep_later_writes or resumed_keeping or lost
@@ -44,6 +51,7 @@ def restore(home: Home, revision: str | None = None, *, keep_later_writes: bool 
                 mark = present
             save_atomic(unfinished_restore(home), orjson.dumps({"snapshot": target and target.id, "keep": keep}))
             _owe_erasures(home, target)
+            forget_exports(home)
             _swap(home, draft, mark, report)
         home = _restore_files(home, target, files, report) if target else home
         report.add(_derive_layers(home))
@@ -63,26 +71,23 @@ def trial_restore(home: Home) -> Report:
 
 
 def _is_readable(home: Home) -> bool:
-    """Reads every value, since DuckDB checks a block only when it loads it."""
     if not home.database.exists():
         return False
     try:
         with reading(home) as db:
-            for table in tables.catalogue(db):
-                db.execute(f"SELECT max(hash(COLUMNS(*))) FROM {table}")
+            read_every_value(db)
+            return not incomplete_tables(db)
     except (DamagedStoreError, duckdb.Error):
         return False
-    return True
 
 
 def _has_lost_rows(home: Home) -> bool:
     """Any command replaces a deleted database with an empty one, which then looks healthy."""
     latest = history.last_taken(home)
     with reading(home) as db:
-        writes = journal.writes_since(home, latest.id if latest else None)
-        written = {memory["id"] for write in writes for memory in write["memories"]}
-        stored = db.value("SELECT count(*) FROM memories WHERE id IN (SELECT unnest(?::VARCHAR[]))", [list(written)])
-        return stored < len(written) or bool(latest and has_shrunk(latest, **_counts(db)))
+        return bool(
+            journal.count_lost(db, latest.id if latest else None) or (latest and has_shrunk(latest, **_counts(db)))
+        )
 
 
 def _choose(home: Home, revision: str | None, lost: bool) -> tuple[Snapshot | None, bool]:

@@ -1,0 +1,13 @@
+"""The health check's task."""
+
+from trident.home import Home
+from trident.stages import Report
+from trident.tasks.attempts import stage_task
+
+
+@stage_task("Check health", timeout_seconds=3600)
+def run_checks(home: Home) -> Report:
+    """Exercise the store, the index, the models, the snapshots and the servers."""
+    from trident.health.doctor import check_health
+
+    return check_health(home)
