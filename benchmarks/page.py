@@ -1,6 +1,7 @@
 """Times each view of the memory page over HTTP: `python -m benchmarks.page HOME`."""
 
 import argparse
+import json
 import os
 import re
 import statistics
@@ -9,14 +10,16 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from itertools import cycle, islice
+from typing import Any, NamedTuple
 
 import httpx
+import psutil
 
 from trident.audience import MAIN_AGENT
 from trident.home import Home
 from trident.runtime.locks import WORKER_LOCK
-from trident.server.address import server_url
+from trident.server.address import address_file, server_url
 from trident.server.page.sessions import sign_in_link
 from trident.snapshots.history import list_snapshots
 from trident.store.database import reading
@@ -39,18 +42,31 @@ _SUBJECTS = {
 }
 
 
+class Timing(NamedTuple):
+    median_ms: float
+    cpu_ms: float  # the server's, as a mean; other work on the machine inflates it far less
+
+
 def time_views(home: Home, rounds: int = ROUNDS) -> dict[str, float]:
-    """Each view's median in milliseconds, after one request to warm it. A view with nothing to show is left out."""
+    """Each view's median in milliseconds. A view with nothing to show is left out."""
+    return {view: timing.median_ms for view, timing in measure(home, _requests(home, rounds + 1), rounds).items()}
+
+
+def measure(home: Home, views: dict[str, Requests], rounds: int) -> dict[str, Timing]:
+    """Each view gets one request first, to warm it."""
     with _serving(home) as url, httpx.Client(timeout=300, trust_env=False) as client:
+        server = psutil.Process(json.loads(address_file(home).read_bytes())["pid"])
         landed = client.get(sign_in_link(home, url), follow_redirects=True).raise_for_status()
         client.base_url = landed.url
         [form_token, *_] = re.findall(r'name="form_token" value="(\w+)"', landed.text)
-        medians = {}
-        for view, requests in _requests(home, rounds + 1).items():
+        timings = {}
+        for view, requests in views.items():
             if requests:
-                times = [_time(client, *requests[turn % len(requests)], form_token) for turn in range(rounds + 1)]
-                medians[view] = statistics.median(times[1:])
-    return medians
+                _time(client, *requests[-1], form_token)
+                spent = sum(server.cpu_times()[:4])  # its children's too, such as git
+                times = [_time(client, *request, form_token) for request in islice(cycle(requests), rounds)]
+                timings[view] = Timing(statistics.median(times), 1000 * (sum(server.cpu_times()[:4]) - spent) / rounds)
+    return timings
 
 
 def _requests(home: Home, most: int) -> dict[str, Requests]:
@@ -105,9 +121,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", help="A home with classified messages and two snapshots.")
     parser.add_argument("--rounds", type=int, default=ROUNDS)
+    parser.add_argument("--erasure-plan", action="store_true", help="Also time the dry run that Erase asks for.")
     arguments = parser.parse_args()
-    for view, milliseconds in time_views(Home.open(arguments.home), arguments.rounds).items():
-        print(f"{view:28}{milliseconds:8.1f} ms")
+    home = Home.open(arguments.home)
+    views = _requests(home, arguments.rounds + 1)
+    if arguments.erasure_plan:
+        views["erasure plan"] = [(path, {"plan": "1"}) for path, _ in views["erase"]]
+    for view, timing in measure(home, views, arguments.rounds).items():
+        print(f"{view:28}{timing.median_ms:8.0f} ms{timing.cpu_ms:8.0f} ms of CPU")
 
 
 if __name__ == "__main__":

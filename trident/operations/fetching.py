@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from trident.audience import Caller
 from trident.errors import NotFoundError, TridentError
 from trident.items import Item
 from trident.lifecycle.tiers import record_uses
@@ -14,7 +15,7 @@ from trident.operations.definition import Call
 from trident.operations.finding import entry, find
 from trident.operations.listing import own_rows
 from trident.operations.lookup import find_item, visible_items
-from trident.operations.results import Branch, Excerpt
+from trident.operations.results import Branch, Entry, Excerpt
 from trident.sources.masking import mask
 from trident.store.database import Database, reading
 from trident.summaries.expand import Node, expand
@@ -29,7 +30,8 @@ _FILE_ENDINGS = (".md", ".markdown", ".jsonl", ".yaml")
 
 def fetch(call: Call, target: str, first_line: int, lines: int) -> Excerpt:
     if target.lower().endswith(_FILE_ENDINGS):
-        text = mask(_memory_file(call, target).read_text(encoding="utf-8-sig", errors="replace"))
+        texts = [path.read_text(encoding="utf-8-sig", errors="replace") for path in _memory_files(call, target)]
+        text = mask("\n".join(texts))
         return replace(_excerpt(text, first_line, lines), path=target)
     with reading(call.home) as db:
         item = _unforgotten(find_item(db, call.caller, target))
@@ -69,18 +71,25 @@ def _branches(call: Call, nodes: Sequence[Node], shown: Iterator[int]) -> list[B
 
 
 def _turns_around(db: Database, call: Call, message: Item, each_side: int) -> list[Item]:
-    visible, values = own_rows(call.caller)
-    ids = db.column(
+    return visible_items(db, call.caller, "message", turn_ids_around(db, call.caller, message, each_side))
+
+
+def turn_ids_around(db: Database, caller: Caller, message: Item | Entry, each_side: int) -> list[str]:
+    """In the order in which they were said, with the message's own."""
+    visible, values = own_rows(caller)
+    return db.column(
         f"""
         WITH turns AS (
             SELECT id, row_number() OVER (ORDER BY time, position) AS turn FROM messages
             WHERE conversation = ? AND (visibility = 'current' OR visibility = ?) AND text != '' AND {visible}
         )
-        SELECT id FROM turns WHERE abs(turn - (SELECT turn FROM turns WHERE id = ?)) <= ?
+        SELECT id FROM turns WHERE abs(turn - (SELECT turn FROM turns WHERE id = ?)) <= ? ORDER BY turn
         """,
-        [message.conversation, message.state, *values, message.id, each_side],
+        [
+            db.value("SELECT conversation FROM messages WHERE id = ?", [message.id]),
+            *(message.state, *values, message.id, each_side),
+        ],
     )
-    return visible_items(db, call.caller, "message", ids)
 
 
 def _unforgotten(item: Item) -> Item:
@@ -95,16 +104,18 @@ def _count_uses(call: Call, items: Sequence[Item]) -> None:
             record_uses(db, ids)
 
 
-def _memory_file(call: Call, given: str) -> Path:
-    """The path only picks from the allow-list. The files hold the owner's memory, so nobody else has any."""
-    from trident.markdown.location import bucket_folder
+def _memory_files(call: Call, given: str) -> list[Path]:
+    """The path only picks from the allow-list. The files hold the owner's memory, so nobody else has any.
 
+    Where the buckets stay in the home, a name can stand for two files. The user's comes first, and keeps its lines.
+    """
     home, agent = call.home, call.caller.agent
     if call.caller.is_owner:
         files = {str(path).casefold(): path for path in memory_files(home, agent)}
-        for folder in (bucket_folder(home, agent), home.workspace(agent)):
-            if path := files.get(str(folder / given.replace("\\", "/")).casefold()):
-                return path
+        folders = (home.workspace(agent), home.own_workspace(agent))
+        names = dict.fromkeys(str(folder / given.replace("\\", "/")).casefold() for folder in folders)
+        if found := [files[name] for name in names if name in files]:
+            return found
     raise NotFoundError(f"There is no memory file {given!r}. They are MEMORY.md and the markdown under memory/.")
 
 

@@ -11,7 +11,7 @@ from dateutil.relativedelta import relativedelta
 Unit = Literal["day", "week", "month", "year"]
 
 PLOT_HEIGHT = 130
-LABELS = 4
+LABELS = 5
 
 _LONGEST_SPAN_DAYS: dict[Unit, int] = {"day": 31, "week": 45 * 7, "month": 5 * 366}
 _LABEL_FORMATS = {"month": "%b %Y", "year": "%Y"}

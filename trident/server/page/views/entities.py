@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from trident.audience import Caller
 from trident.entities.graph import Directory, Graph, visible_entities
+from trident.entities.vocabulary import Entity
 from trident.operations.reading import graph as graph_of
 from trident.server.page.diagram import Tie, lay_out
 from trident.server.page.visit import Visit
@@ -16,16 +17,22 @@ MOST_NAMED = 120
 
 def entities(visit: Visit) -> Response:
     graph = visit.run(graph_of, **visit.given("entity")) if visit.given("entity") else None
+    if graph and graph.entities:
+        return _entity(visit, graph)
     with reading(visit.home) as db:
         directory = Directory(visible_entities(db, Caller(visit.agent)))
-        found = bool(graph and graph.entities)
-        ties = _ties(db, graph, directory) if graph and found else []
-        named = {} if found else _most_named(db, visit.agent, directory)
-    if not graph or not found:
-        return visit.page("entities", named=named, most_named=MOST_NAMED, total=len(directory.nodes))
-    others = [directory.nodes[key] for key in directory.find(visit.field("entity"))]
-    others = [node for node in others if node.name != graph.entities[0].name][:MOST_NAMED]
-    return visit.page("entity", graph=graph, centre=graph.entities[0], others=others, diagram=lay_out(ties))
+        named = _most_named(db, visit.agent, directory)
+    return visit.page("entities", named=named, most_named=MOST_NAMED, total=len(directory.nodes))
+
+
+def _entity(visit: Visit, graph: Graph) -> Response:
+    directory = Directory(Entity(node.name, node.type, tuple(node.aliases)) for node in graph.entities)
+    centre = graph.entities[0]
+    with reading(visit.home) as db:
+        diagram = lay_out(_ties(db, graph, directory))
+    similar = [directory.nodes[key] for key in directory.find(visit.field("entity"))]
+    others = [node for node in similar if node.name != centre.name][:MOST_NAMED]
+    return visit.page("entity", graph=graph, centre=centre, others=others, diagram=diagram)
 
 
 def _most_named(db: Database, agent: str, directory: Directory) -> dict[str, list[tuple[str, int]]]:

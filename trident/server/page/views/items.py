@@ -2,9 +2,13 @@
 
 from starlette.responses import Response
 
+from trident.audience import Caller
+from trident.operations.fetching import turn_ids_around
+from trident.operations.lookup import visible_items
 from trident.operations.reading import expand, explain
 from trident.operations.results import Entry, Explanation
 from trident.server.page.visit import Visit
+from trident.store.database import reading
 
 SOURCES_IN_CONTEXT = 3
 TURNS_AROUND_SOURCE = 2
@@ -39,6 +43,13 @@ def _excerpts(visit: Visit, about: Explanation) -> list[list[Entry]]:
 
 
 def _turns_around(visit: Visit, messages: list[Entry], each_side: int) -> list[list[Entry]]:
-    """Only messages are expanded: expanding a memory counts as a use, and looking at one is none."""
-    branches = visit.run(expand, ids=[message.id for message in messages], max_depth=each_side) if messages else []
-    return [[turn.entry for turn in branch.children] or [branch.entry] for branch in branches]
+    """As `expand` gives them, but loaded all at once, which takes a third of the time."""
+    caller = Caller(visit.agent)
+    with reading(visit.home) as db:
+        stretches = [turn_ids_around(db, caller, message, each_side) for message in messages]
+        loaded = visible_items(db, caller, "message", [each for ids in stretches for each in ids])
+    turns = {turn.id: Entry.of(turn) for turn in loaded} | {message.id: message for message in messages}
+    return [
+        [turns[each] for each in ids if each in turns] or [message]
+        for message, ids in zip(messages, stretches, strict=True)
+    ]
