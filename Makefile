@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint verify
+.PHONY: install demo test lint verify benchmark e2e
 
 install: $(INSTALLED)
 
@@ -28,3 +28,11 @@ lint: install
 
 verify: install
 	$(BIN)/pytest -m slow
+
+e2e: install
+	scripts/install_openclaw.sh .cache/openclaw
+	PATH="$(CURDIR)/.cache/openclaw/bin:$$PATH" $(BIN)/pytest -m e2e tests/e2e
+
+benchmark: install
+	$(if $(LOCOMO),,$(error Run `make benchmark LOCOMO=path/to/locomo10.json`; docs/benchmarks/README.md says where to get it))
+	$(BIN)/python -m benchmarks.compare "$(LOCOMO)"

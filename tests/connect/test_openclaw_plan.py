@@ -41,6 +41,7 @@ def test_channels_open_to_others_keep_buckets_and_sessions_apart(plan, telegram,
     made = plan(OWNED | {"channels": {"telegram": telegram}})
     assert made.shared_agents == shared
     assert ("session.dmScope" in values(made.host)) == separates
+    assert ("agents.defaults.startupContext.enabled" in values(made.host)) == bool(shared or separates)
     assert values(made.settings)["owner.ids"] == ["telegram:111"]
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from trident.home import Home
-from trident.server.address import address_file
+from trident.server.address import address_file, server_url
 
 PATIENCE_SECONDS = 240
 OWNER, STRANGER = 111, 222
@@ -136,7 +136,7 @@ class Gateway:
 
     def server(self):
         """Trident's server, once the plugin has started it."""
-        eventually(address_file(self.home).exists, "the plugin to start the server")
+        eventually(lambda: server_url(self.home), "the plugin to start the server")
         return psutil.Process(json.loads(address_file(self.home).read_text())["pid"])
 
     def stop(self):

@@ -47,6 +47,9 @@ def plan_connection(home: Home, owners: Sequence[str] = ()) -> Plan:
     shared = openclaw_config.agents_open_to_others(config, owner_ids, default_agent=next(iter(workspaces)))
     wanted = [*_plugin(home, state), *_tool_policies(config), *_separate_sessions(config, owner_ids)]
     wanted += _switched_on(config)
+    if shared or not openclaw_config.only_owner_can_write(config, owner_ids):
+        why = "after a reset, it puts the latest daily notes into any chat. Recall takes its place."
+        wanted.append((["agents", "defaults", "startupContext", "enabled"], False, why))
     settings = changes_to(settings_tree(home), list(_own_settings(home, owner_ids, workspaces)))
     lacks_owner = not owner_ids and any(openclaw_config.accounts(config))
     senders = openclaw_config.listed_senders(config)
