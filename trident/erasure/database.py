@@ -34,7 +34,8 @@ def erase_from_store(home: Home, tombstones: Tombstones) -> dict[str, set[str]]:
                 _apply(db, partition.table, rows, erased_rows(partition.table, rows, tombstones))
         drop_summaries_of(db, sorted(db.changed["message"]))
         db.execute("DELETE FROM model_answers; DELETE FROM note_files")
-        record_events(db, [Event(MAIN_AGENT, "erased", "", f"{sum(map(len, db.changed.values()))} items")])
+        if erased := sum(map(len, db.changed.values())):  # none, when a killed erasure is run again
+            record_events(db, [Event(MAIN_AGENT, "erased", "", f"{erased} items")])
     return db.changed
 
 

@@ -91,7 +91,7 @@ def store_files(home: Home, exported: Export) -> bytes:
     if not is_stored():
         validate_listing(exported.listing)
         lock_file.unlink(missing_ok=True)  # a killed DVC may have left half of one
-        repository.dvc(home, "commit", "--force", "--quiet", "--no-relink", repository.STAGE)
+        repository.dvc(home, "commit", "--force", "--no-relink", repository.STAGE)
         if not is_stored():
             raise cache.DamagedSnapshotError(
                 f"DVC stored other files than were exported. Delete {repository.local_folder(home)}, and try again."

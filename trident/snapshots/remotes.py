@@ -11,7 +11,7 @@ from trident.home import Home
 from trident.snapshots import cache, history, repository
 from trident.snapshots.history import TAGS, Snapshot
 from trident.snapshots.loading import open_snapshot
-from trident.snapshots.restore import restore
+from trident.snapshots.restore import killed_restore, restore
 from trident.snapshots.retention import collect_garbage
 from trident.stages import Report
 from trident.store.database import reading
@@ -34,8 +34,8 @@ def push(home: Home, git_remote: str | None = None, dvc_remote: str | None = Non
     with home.lock(repository.LOCK):
         history.find_snapshot(home, None)
         _connect(home, remotes)
-        if not _URL.match(remotes.git) and not any(Path(remotes.git).glob("*")):
-            repository.create_bare(home, Path(remotes.git))
+        if not _URL.match(remotes.git):
+            repository.prepare_bare(home, Path(remotes.git))
         known = _on_remote(home, remotes)
         new = [snapshot for snapshot in history.list_snapshots(home) if snapshot.id not in known]
         whole = _whole(home, new)
@@ -58,6 +58,8 @@ def pull(home: Home, git_remote: str | None = None, dvc_remote: str | None = Non
             raise TridentError(
                 "The remote holds no whole snapshot. Check both addresses, or push from the old machine."
             )
+        if killed_restore(home).get("keep"):  # a killed pull may have left the tables, and nothing else
+            return report.add(restore(home))
         if _is_empty(home):
             newest = next((snapshot for snapshot in snapshots if snapshot.messages or snapshot.memories), snapshots[0])
             return report.add(restore(home, newest.id, keep_later_writes=True))

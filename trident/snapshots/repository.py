@@ -21,6 +21,7 @@ _SCAFFOLD = {
 }
 TRACKED = (*_SCAFFOLD, "dvc.yaml", "dvc.lock")
 
+_MADE_FIRST = ("HEAD", "config", "refs")  # by `git init`, which makes `objects` last
 _GIT_OPTIONS = (f"core.hooksPath={os.devnull}", "core.fsync=all", "gc.auto=0", "core.logAllRefUpdates=false")
 # What a calling git, such as one that runs a hook, sets to point at its own repository.
 _GIT_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
@@ -47,8 +48,12 @@ def prepare(home: Home) -> None:
         git(home, "init", "--quiet", "--template=", "--initial-branch=main")
 
 
-def create_bare(home: Home, folder: Path) -> None:
-    """A repository to push to, in a folder that is empty or does not exist yet."""
+def prepare_bare(home: Home, folder: Path) -> None:
+    """Make a repository to push to, if the folder is missing, is empty, or holds an unfinished one."""
+    if any(path.name.removesuffix(".lock") not in _MADE_FIRST for path in folder.glob("*")):
+        return
+    for stale in folder.glob("*.lock"):
+        stale.unlink()
     if not folder.parent.is_dir():  # more likely a disk that is not mounted than a folder to make
         raise TridentError(f"{folder.parent} does not exist. Create or mount it, and push again.")
     _run(home, "git init", ["git", "init", "--quiet", "--bare", "--template=", str(folder)], _users_environment(), b"")

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import duckdb
 import orjson
@@ -37,7 +38,7 @@ def restore(
     report = Report()
     with home.lock("flows"), home.lock("markdown"), home.lock(repository.LOCK):
         readable = not distrust_store and _is_readable(home)
-        lost = not readable or _has_lost_rows(home)
+        lost = not readable or (not _is_rolling_back(home) and _has_lost_rows(home))
         target, resumed_keeping = _choose(home, revision, lost)
         keep = keep_later_writes or resumed_keeping or lost
         with draft_home(home) as draft:
@@ -90,10 +91,23 @@ def _has_lost_rows(home: Home) -> bool:
         )
 
 
+def _is_rolling_back(home: Home) -> bool:
+    """A killed restore may have swapped the older store in already, which is no loss."""
+    killed = killed_restore(home)
+    target = next((each for each in history.list_snapshots(home) if each.id == killed.get("snapshot")), None)
+    with reading(home) as db:
+        return bool(target and not killed["keep"] and not has_shrunk(target, **_counts(db)))
+
+
+def killed_restore(home: Home) -> dict[str, Any]:
+    """Its `snapshot`, and whether it was to `keep` the later writes. Empty if none was killed."""
+    marker = unfinished_restore(home)
+    return orjson.loads(marker.read_bytes()) if marker.exists() else {}
+
+
 def _choose(home: Home, revision: str | None, lost: bool) -> tuple[Snapshot | None, bool]:
     """The snapshot, and whether a killed restore of it was keeping the later writes."""
-    marker = unfinished_restore(home)
-    killed = orjson.loads(marker.read_bytes()) if marker.exists() else {}
+    killed = killed_restore(home)
     try:
         target = history.find_snapshot(home, revision or killed.get("snapshot"))
     except NotFoundError:
