@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 Span = tuple[int, int]
 
 # A longer run without a full stop is data, and no memory is that long.
 MAX_SENTENCE_CHARS = 600
+# More is a pasted book, which search covers. Each sentence costs the classifier time and memory.
+MAX_SENTENCES = 5000
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese
 
 _LINE = re.compile(r"[^\r\n]+")
@@ -40,6 +43,10 @@ _HANDS_OVER_TEXT = re.compile(
 
 def sentence_spans(text: str) -> Iterator[Span]:
     """Code, logs, headings, tables, quotations and text handed over to be worked on are left out."""
+    return islice(_own_sentences(text), MAX_SENTENCES)
+
+
+def _own_sentences(text: str) -> Iterator[Span]:
     handed_over = _HANDS_OVER_TEXT.search(text, 0, 400)
     own_words = text[: handed_over.end()] if handed_over else text
     for line_start, line_end in _prose_lines(own_words):
