@@ -2,24 +2,21 @@
 
 import argparse
 import json
-import os
 import re
 import statistics
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import httpx
 import psutil
 
+from benchmarks.timing import serving
 from trident.audience import MAIN_AGENT
 from trident.home import Home
-from trident.runtime.locks import WORKER_LOCK
-from trident.server.address import address_file, server_url
+from trident.runtime.locks import WORKER_LOCK, is_held
+from trident.server.address import address_file
 from trident.server.page.sessions import sign_in_link
 from trident.snapshots.history import list_snapshots
 from trident.store.database import reading
@@ -54,7 +51,9 @@ def time_views(home: Home, rounds: int = ROUNDS) -> dict[str, float]:
 
 def measure(home: Home, views: dict[str, Requests], rounds: int) -> dict[str, Timing]:
     """Each view gets one request first, to warm it."""
-    with _serving(home) as url, httpx.Client(timeout=300, trust_env=False) as client:
+    # While the worker's lock is held, the server starts no flow.
+    no_flows = nullcontext() if is_held(home, WORKER_LOCK) else home.lock(WORKER_LOCK)
+    with no_flows, serving(home) as url, httpx.Client(timeout=300, trust_env=False) as client:
         server = psutil.Process(json.loads(address_file(home).read_bytes())["pid"])
         landed = client.get(sign_in_link(home, url), follow_redirects=True).raise_for_status()
         client.base_url = landed.url
@@ -95,26 +94,6 @@ def _time(client: httpx.Client, path: str, fields: dict[str, str], form_token: s
     started = time.perf_counter()
     client.request(url=path, **request).raise_for_status()
     return 1000 * (time.perf_counter() - started)
-
-
-@contextmanager
-def _serving(home: Home) -> Iterator[str]:
-    """The URL of the home's server, which is started unless it runs."""
-    if url := server_url(home):
-        yield url
-        return
-    command = [sys.executable, "-m", "trident", "serve", "--port", "0"]
-    environment = {**os.environ, "TRIDENT_HOME": str(home.path)}
-    # While the worker's lock is held, the server starts no flow.
-    with home.lock(WORKER_LOCK, 1), subprocess.Popen(command, env=environment) as server:
-        try:
-            while not (url := server_url(home)):
-                if server.poll() is not None:
-                    raise RuntimeError("The server ended before it was ready.")
-                time.sleep(0.2)
-            yield url
-        finally:
-            server.terminate()
 
 
 def main() -> None:

@@ -3,12 +3,15 @@
 from datetime import date, timedelta
 
 import pytest
+from starlette.testclient import TestClient
 
 from benchmarks.page import time_views
 from tests.page.history import form_token, id_of
 from tests.support.stored import keep_all, memory_of
 from trident import Memory
+from trident.server.app import create_app
 from trident.server.page.charts import PLOT_HEIGHT, Tally, stacked_bars
+from trident.server.page.sessions import sign_in_link
 
 
 @pytest.mark.parametrize(
@@ -61,6 +64,16 @@ def test_looking_is_no_use_and_an_action_stays_on_the_page(client, served):
     assert reply.headers["location"].startswith(f"{client.base_url.path}items/{memory}")
     assert "PostgreSQL" in client.get(f"items/{memory}").text
     assert Memory(served).explain(memory).entry.uses == before
+
+
+def test_a_new_home_and_a_damaged_one_name_the_next_step(home):
+    client = TestClient(create_app(home), base_url="http://127.0.0.1")
+    landed = client.get(sign_in_link(home, ""))
+    assert "never: run" in landed.text
+    assert "There is no snapshot yet" in client.get(f"{landed.url}changes").text
+    home.database.write_bytes(b"not a database" * 1000)
+    reply = client.get(landed.url)
+    assert reply.status_code == 503 and "trident snapshot restore" in reply.text
 
 
 def test_a_long_list_is_paged(client, served):

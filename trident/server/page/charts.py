@@ -56,7 +56,7 @@ def stacked_bars(tallies: Iterable[Tally], order: Sequence[str] = (), span: Sequ
         return None
     days = [*span, *(tally.day for tally in tallies)]
     length = (max(days) - min(days)).days
-    unit = next((name for name, longest in _LONGEST_SPAN_DAYS.items() if length <= longest), "year")
+    unit: Unit = next((name for name, longest in _LONGEST_SPAN_DAYS.items() if length <= longest), "year")
     amounts: defaultdict[date, defaultdict[str, float]] = defaultdict(lambda: defaultdict(int))
     for tally in tallies:
         amounts[_start(tally.day, unit)][tally.series] += tally.amount

@@ -62,7 +62,7 @@ class Visit:
     def here(self, **changes: object) -> str:
         return self.url(self.path, **self._query | changes)
 
-    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
         if "agents" not in values:
             with reading(self.home) as db:
                 values["agents"] = agents(db)

@@ -83,7 +83,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.querySelectorAll("[data-live]").forEach(updateAsTyped);
-document.querySelectorAll("input[autofocus]").forEach(focusAtEnd);
+document.querySelectorAll("input[autofocus]").forEach((field) => field.setSelectionRange(field.value.length, field.value.length));
 document.querySelector(".editor")?.addEventListener("toggle", ({ target }) => {
   if (target.open) focusAtEnd(target.querySelector("textarea"));
 });

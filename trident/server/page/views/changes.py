@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from trident.server.page.visit import Visit
-from trident.snapshots.diff import diff
+from trident.snapshots.diff import Statement, diff
 from trident.snapshots.history import list_snapshots
 
 PAGE_SIZE = 50
@@ -17,7 +17,11 @@ def changes(visit: Visit) -> Response:
     # A sync ends in a snapshot, so little has changed since the last one.
     old, new = visit.field("old") or snapshots[:2][-1].id, visit.field("new") or PRESENT
     found = diff(visit.home, old, None if new == PRESENT else new)
-    groups = {"added": found.added, "changed": found.changed, "forgotten": found.forgotten}
+    groups: dict[str, list[Statement]] = {
+        "added": found.added,
+        "changed": [*found.changed],
+        "forgotten": found.forgotten,
+    }
     own = {name: [each for each in reversed(group) if each.agent == visit.agent] for name, group in groups.items()}
     last = visit.page_number * PAGE_SIZE
     return visit.page(
