@@ -34,7 +34,7 @@ LOGITS_PER_SCORE = 25  # brings the best matches close to a score of 1
 FLOORS = {"keywords": 2.5, "meaning": 2.0}
 RANK_PENALTY = 0.02
 GATE_PENALTY = 0.0005
-UNRELATED_PASSING = 0.025  # half of the 5% that is allowed, since other prompts will differ
+UNRELATED_PASSING = 0.04  # of prompts with content; the others never pass
 
 
 @dataclass

@@ -71,6 +71,10 @@ class LocalEmbedder:
         with ThreadPoolExecutor(self._threads) as pool:
             return list(pool.map(self._encode_one, texts))
 
+    def knows(self, word: str) -> bool:
+        """Whether it is among the 20,000 or so English words of the model's vocabulary."""
+        return self._tokenizer.token_to_id(word.lower()) is not None
+
     def _encode_one(self, text: str) -> Encoding:
         # The int8 model scales its activations over the whole batch, so a text's vector would
         # depend on its batch mates. Alone it is reproducible, and no time goes on padding.

@@ -2,8 +2,10 @@
 
 from string import ascii_lowercase
 
+from trident.index.embedder import EmbedderUnavailable, local_embedder
 from trident.index.table import by_keywords
 from trident.index.terms import stems_of, words_of
+from trident.recall.chatter import is_chatter
 from trident.recall.corpus import Corpus
 from trident.recall.pool import Terms
 
@@ -29,7 +31,14 @@ def corrected(text: str, corpus: Corpus) -> str:
 
 
 def _could_be_typo(word: str) -> bool:
-    return MIN_LETTERS <= len(word) <= MAX_LETTERS and word.isascii() and word.isalpha()
+    """A real word is left alone: "timer" is no slip for the word time."""
+    if not (MIN_LETTERS <= len(word) <= MAX_LETTERS and word.isascii() and word.isalpha()) or is_chatter(word):
+        return False
+    try:
+        model = local_embedder(download=False)
+    except EmbedderUnavailable:
+        return True
+    return not (model.knows(word) or model.knows(word.removesuffix("s")))
 
 
 def _respellings(word: str) -> dict[str, str]:
