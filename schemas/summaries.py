@@ -5,7 +5,7 @@ import pyarrow
 
 _TEXT, _TIME = pyarrow.string(), pyarrow.timestamp("us", "UTC")
 _FILLED = pa.Check.str_length(min_value=1)
-_LEVELS = ["part", "compaction", "conversation", "day", "week"]
+_LEVELS = ["part", "compaction", "conversation", "day", "week", "imported"]
 _COLUMNS = {
     "id": (_TEXT, _FILLED, "Made from what it covers, so it stays the same when it is written again."),
     "agent": (_TEXT, _FILLED, "The agent whose messages it covers."),
@@ -14,7 +14,7 @@ _COLUMNS = {
     "conversation": (_TEXT, None, "Its conversation. Empty for a day or a week."),
     "day": (pyarrow.date32(), None, "Its day in the user's time zone; for a week, the Monday."),
     "text": (_TEXT, _FILLED, "The summary. A forget empties it until it is built again."),
-    "writer": (_TEXT, _FILLED, "`extract`, `agent` or the model's name."),
+    "writer": (_TEXT, _FILLED, "`extract`, `agent`, `lossless-claw` or the model's name."),
     "children": (pyarrow.list_(_TEXT), None, "The ids of the messages or summaries below it, in order."),
     "time": (_TIME, None, "When the last of its messages was said."),
     "ingested_at": (_TIME, None, "When it was written."),

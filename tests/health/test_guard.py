@@ -124,3 +124,9 @@ def test_without_a_snapshot_the_command_is_not_run(healthy, cli, tmp_path):
     healthy.database.write_bytes(b"rubbish" * 5000)
     assert "snapshot restore" in cli("guard", "--", "touch", tmp_path / "ran", status=2).stderr
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.slow
+def test_an_emptied_home_is_not_taken_for_a_healthy_one(healthy, guard):
+    outcome = guard("shutil.rmtree(home.path)", status=2)
+    assert (names(outcome["still_failing"]), outcome["rolled_back"]) == (["store", "trial-restore"], False)

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -25,6 +25,7 @@ SERVICES = {"gateway", "memory-server", "prefect", "model", "embedder"}  # an up
 RETRY_SECONDS = 3
 
 _RESULTS = TypeAdapter(Results)
+_PULL = "It was there before the command. `trident snapshot pull` brings it back from a remote."
 _UNUSABLE = Result("trident", "failed", "Trident itself does not run.", "Install it again, and run `trident doctor`.")
 
 
@@ -99,9 +100,12 @@ class Guard:
     def _failures(self, snapshot: str, only: Collection[str] = ()) -> list[Result]:
         done = self._python("trident", "doctor", "--json", "--snapshot", snapshot, *only)
         try:
-            return _RESULTS.validate_json(done.stdout).having("failed")
+            results = _RESULTS.validate_json(done.stdout)
         except ValidationError:
             return [_UNUSABLE]
+        # An emptied home looks like a fresh one to the doctor.
+        gone = [check for check in results.having("skipped") if check.name in ("store", "trial-restore")]
+        return results.having("failed") + [replace(check, status="failed", remedy=_PULL) for check in gone]
 
     def _python(self, module: str, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
         """With -P, so that a checkout in the working directory does not stand in for what is installed."""
