@@ -101,24 +101,29 @@ def reading(home: Home) -> Iterator[Database]:
 def new_store(home: Home, version: int) -> Iterator[Database]:
     """An empty store of that format, to load a snapshot into. The next visit migrates it."""
     connection = _connection(home.path)
-    with _attached(connection, home.database, WRITABLE):
+    with _explaining(home.database), _attached(connection, home.database, WRITABLE):
         migrate(connection, 0, until=version)
         yield Database(home, connection)
 
 
 @contextmanager
 def _visit(home: Home, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
-    with home.lock(LOCK, LOCK_TIMEOUT_SECONDS):
+    with home.lock(LOCK, LOCK_TIMEOUT_SECONDS), _explaining(home.database):
         connection = _connection(home.path)
-        try:
-            with _up_to_date(connection, home.database, options):
-                yield connection
-            _left_as[home.database] = _signature(home.database)
-        except duckdb.FatalException as error:
-            _connection.cache_clear()  # DuckDB refuses all further use of it
-            raise _explained(error, home.database) from error
-        except (duckdb.IOException, duckdb.SerializationException, duckdb.TransactionException) as error:
-            raise _explained(error, home.database) from error
+        with _up_to_date(connection, home.database, options):
+            yield connection
+        _left_as[home.database] = _signature(home.database)
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.FatalException as error:
+        _connection.cache_clear()  # DuckDB refuses all further use of it
+        raise _explained(error, path) from error
+    except (duckdb.IOException, duckdb.SerializationException, duckdb.TransactionException) as error:
+        raise _explained(error, path) from error
 
 
 def _signature(path: Path) -> object:
@@ -129,7 +134,8 @@ def _signature(path: Path) -> object:
 
 def _explained(error: duckdb.Error, path: Path) -> TridentError:
     reason = str(error).partition("\n")[0]
-    if "No space left" in reason or "File too large" in reason:
+    # A failed checkpoint names its cause on a later line.
+    if any(sign in str(error) for sign in ("No space left", "File too large", "quota exceeded")):
         return TridentError(f"The disk under {path} is full. Free some space, and run the command again.")
     if "Could not set lock" in reason:
         return TridentError(f"Another program has {path} open. Close it, and run the command again.")
