@@ -13,7 +13,9 @@ def crowd(home):
 
 def threshold_after(home, runs=1):
     for _ in range(runs):
+        home.now.advance(hours=1)
         tune(home)
+        tune(home)  # a rerun takes no second step
     with reading(home) as db:
         return importance_threshold(db)
 

@@ -13,6 +13,7 @@ from trident.store.marks import get_mark, set_mark
 
 PARAMETER = "importance_threshold"
 STEP = 0.05
+SETTLING = timedelta(hours=1)  # a rerun sees the same HOT, and must not take the step again
 
 _VALUE, _LOCKED_UNTIL, _REPORTED = "tuning.value", "tuning.locked_until", "tuning.reported"
 
@@ -76,7 +77,10 @@ def _adjust(db: Database) -> tuple[str, bool]:
         return f"{reason}. Suggestion: set tuning.{PARAMETER} to {wanted:g}.", True
     if tuning.mode == "hybrid" and _is_locked(db):
         return f"{reason}. {PARAMETER} is locked at {present:g}.", False
-    set_mark(db, _VALUE, {"value": wanted, "from_setting": tuning.importance_threshold})
+    now, last = db.home.now(), get_mark(db, _VALUE)
+    if last and abs(now - datetime.fromisoformat(last["at"])) < SETTLING:
+        return f"{reason}. {PARAMETER} has just moved to {present:g}.", False
+    set_mark(db, _VALUE, {"value": wanted, "from_setting": tuning.importance_threshold, "at": now.isoformat()})
     outcome = f"{reason}. {PARAMETER} moved from {present:g} to {wanted:g}."
     record_events(db, [Event(MAIN_AGENT, "tuned", PARAMETER, outcome)])
     return outcome, True
