@@ -1,6 +1,5 @@
 """Opens the LanceDB table, and runs the few kinds of query that Trident needs."""
 
-import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -13,6 +12,7 @@ import pyarrow as pa
 from trident.errors import TridentError
 from trident.home import Home
 from trident.index.embedder import Floats
+from trident.index.library import import_lancedb
 from trident.index.state import IndexState
 
 Table = Any  # lancedb.table.LanceTable, whose import takes a second
@@ -42,9 +42,7 @@ def explained() -> Iterator[None]:
 
 
 def connect(folder: Path) -> Any:
-    os.environ.setdefault("LANCEDB_LOG", "off")  # its warnings would land in every command's output
-    import lancedb
-
+    lancedb = import_lancedb()
     # By default a handle never sees other processes' writes, and the caches may grow to 7 GB.
     session = lancedb.Session(INDEX_CACHE_BYTES, METADATA_CACHE_BYTES)
     return lancedb.connect(folder, read_consistency_interval=timedelta(0), session=session)

@@ -27,10 +27,10 @@ _COMPACTION = {"target_rows_per_fragment": ROWS_PER_FILE, "num_threads": 1, "bat
 
 def new_generation(home: Home, model: str, dimensions: int, batches: Iterable[pa.Table] = ()) -> IndexState:
     """Write a fresh table aside, switch to it, and delete every older file."""
-    from lancedb.index import FTS, Bitmap, BTree, LabelList
-
     state = IndexState(os.urandom(8).hex(), model, dimensions)
     table = connect(home.index / state.generation).create_table(NAME, schema=arrow_schema(dimensions))
+    from lancedb.index import FTS, Bitmap, BTree, LabelList  # after `connect`, which imports LanceDB faster
+
     for batch in batches:
         table.add(batch, on_bad_vectors="null")
     # Terms arrive already split and stemmed.
