@@ -23,6 +23,7 @@ _OPENING = re.compile(rf"(?P<subject>(?:[\w'-]+ ){{1,3}}?)(?P<verb>{_VERB})")
 _PERSON = re.compile(r"s?he(?:'s| is)?\b", re.IGNORECASE)
 _DEPENDS = re.compile(r"(?:it|its|they|that|this|which|there)\b", re.IGNORECASE)
 _DETAIL = re.compile(r", (?=(?:at|in|on|with|an?|the|which|where|who|please|by|as|from|near|since)\b)")
+_COMPANION = re.compile(r"\b(?:my|our) ([a-z]+) ([A-Z]\w+)\b(?!')")
 
 
 class Claim(NamedTuple):
@@ -42,6 +43,11 @@ def claims_of(text: str) -> tuple[Claim, ...]:
         core = _DETAIL.split(REASON.sub("", whole), 1)[0]
         claims.append(Claim(whole, core, bool(claims and _DEPENDS.match(part))))
     return tuple(claims)
+
+
+def companions_in(claim: Claim) -> list[str]:
+    """Who people are outlasts a claim whose closing detail names them: "I live in Porto, with my son Tiago"."""
+    return [f"My {role} is {name}" for role, name in _COMPANION.findall(claim.text.removeprefix(claim.core))]
 
 
 def _parts(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from trident.signals.change import lexicon
-from trident.signals.change.claims import claims_of
+from trident.signals.change.claims import claims_of, companions_in
 from trident.signals.change.likeness import likeness
 from trident.signals.change.slots import fills_same_slot, slots_of
 from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording, read_wording
@@ -70,7 +70,11 @@ def what_stays_true(older: Said, newer: Said) -> str:
     outdated = _outdated_claims(older, newer)
     if not any(outdated):
         return ""
-    claims = [claim.text for claim, gone in zip(claims_of(older.text), outdated, strict=True) if not gone]
+    claims = [
+        text
+        for claim, gone in zip(claims_of(older.text), outdated, strict=True)
+        for text in (companions_in(claim) if gone else [claim.text])
+    ]
     return "; ".join(claim for claim in claims if Said(claim, older.kind).wording.words[1:])
 
 
