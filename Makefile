@@ -15,6 +15,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: export TRIDENT_HOME := $(CURDIR)/.demo
 demo: install
 	$(BIN)/trident sync data/sample
+	$(BIN)/trident search --limit 3 "why did we pick Postgres?"
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup

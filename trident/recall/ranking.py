@@ -22,7 +22,8 @@ AS_WELL_WORDED = 0.8
 ON_THE_SUBJECT = 0.3  # half of what `words` can reach
 LEAD_OVER_SOURCE = 0.03
 # No question set labels these, so they are set by judgement. `kept` makes up for having no neighbours.
-POLICY = {"outdated": -0.2, "kept": 0.03, "summary": -0.1, "same_question": -0.18, "context": 0.1}
+# A summary cannot mark what is outdated in it, so it comes after even the outdated messages that it repeats.
+POLICY = {"outdated": -0.2, "kept": 0.03, "summary": -0.3, "same_question": -0.18, "context": 0.1}
 
 
 @dataclass(frozen=True)
