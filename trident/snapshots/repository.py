@@ -1,6 +1,7 @@
 """The snapshot folder's own git and DVC repository, and the only place that starts either program."""
 
 import os
+import shutil
 import subprocess
 import sys
 from importlib.resources import files
@@ -21,6 +22,7 @@ _SCAFFOLD = {
 }
 TRACKED = (*_SCAFFOLD, "dvc.yaml", "dvc.lock")
 
+_FULL_BYTES = 1 << 20
 _MADE_FIRST = ("HEAD", "config", "refs")  # by `git init`, which makes `objects` last
 _GIT_OPTIONS = (f"core.hooksPath={os.devnull}", "core.fsync=all", "gc.auto=0", "core.logAllRefUpdates=false")
 # What a calling git, such as one that runs a hook, sets to point at its own repository.
@@ -95,6 +97,8 @@ def _run(home: Home, name: str, command: list[str], environment: dict[str, str],
     if done.returncode:
         from trident.sources.masking import mask
 
+        if shutil.disk_usage(home.snapshots).free < _FULL_BYTES:  # DVC may only say "disk I/O error"
+            raise TridentError(f"The disk under {home.snapshots} is full. Free some space, and run the command again.")
         reason = " ".join(mask(done.stderr.decode(errors="replace")).split())
         raise TridentError(f"`{name}` failed in {home.snapshots}: {reason[:600]}")
     return done.stdout.decode(errors="replace")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trident.signals.builtin.sentences import sentence_spans
+from trident.signals.builtin.sentences import MAX_SENTENCES, sentence_spans
 
 
 def sentences(text):
@@ -51,3 +51,7 @@ def test_spans_are_trimmed_ordered_and_disjoint(text):
         assert reached <= start < end <= len(text)
         assert text[start:end] == text[start:end].strip()
         reached = end
+
+
+def test_a_pasted_book_is_not_read_to_its_end():
+    assert len(list(sentence_spans("It rained. " * 2 * MAX_SENTENCES))) == MAX_SENTENCES
