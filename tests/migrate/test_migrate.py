@@ -100,7 +100,9 @@ def test_the_command_shows_asks_backs_up_and_leaves_the_originals(shared_prefect
     assert places_holding(home.path, SECRET) == places_holding(home.path, "kindly otter") == []
 
 
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["plain", "windows"])
+@pytest.mark.parametrize(
+    "saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n").replace("- ", "-\xa0")], ids=["plain", "windows"]
+)
 def test_list_items_become_memories_of_the_kind_that_their_place_names(home, workspace, saved):
     for path, text in FILES.items():
         (workspace / path).write_bytes(saved(text).encode())

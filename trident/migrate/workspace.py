@@ -77,7 +77,7 @@ def _route(home: Home, path: str, headings: list[str]) -> tuple[str, str]:
 
 def _statements(markdown: str, *, has_summaries: bool) -> Iterator[tuple[list[str], str]]:
     """Each list item, after the items above it. In .learnings, an entry's summary stands for its other fields."""
-    tokens = _PARSER.parse(_COMMENT.sub("", markdown))
+    tokens = _PARSER.parse(_COMMENT.sub("", markdown).replace("\xa0", " ").replace("\0", ""))
     by_summary = has_summaries and any(token.content.lower() == "summary" for token in tokens)
     headings: dict[str, str] = {}
     above: dict[int, str] = {}
