@@ -3,9 +3,11 @@
 import pandera.pyarrow as pa
 import pyarrow
 
+from trident.schemas.columns import FILLED, TEXT
+
 
 def _name(description: str) -> pa.Column:
-    return pa.Column(pyarrow.string(), pa.Check.str_length(min_value=1), description=description)
+    return pa.Column(TEXT, FILLED, description=description)
 
 
 _MEMORY = "The version that says it. Its audience, dates and status apply."
@@ -15,11 +17,11 @@ ENTITIES = pa.DataFrameSchema(
         "memory_id": _name(_MEMORY),
         "name": _name("The entity's name, as said."),
         "type": pa.Column(
-            pyarrow.string(),
+            TEXT,
             pa.Check.isin(["person", "organisation", "project", "tool", "place", "other"]),
             description="What sort of entity it is.",
         ),
-        "aliases": pa.Column(pyarrow.list_(pyarrow.string()), description="Other names that this memory gives it."),
+        "aliases": pa.Column(pyarrow.list_(TEXT), description="Other names that this memory gives it."),
     },
     name="entities",
 )

@@ -4,9 +4,7 @@ from typing import get_args
 
 import pandera.pyarrow as pandera
 import pyarrow as pa
-from pandera.errors import SchemaError, SchemaErrors
 
-from trident.errors import TridentError
 from trident.items import ItemType, State
 
 _STATES = (*get_args(State), "superseded")
@@ -40,11 +38,3 @@ PASSAGES = pandera.DataFrameSchema(
     strict=True,
     name="passages",
 )
-
-
-def validate_rows(rows: pa.Table) -> None:
-    try:
-        PASSAGES.validate(rows)
-    except (SchemaError, SchemaErrors) as error:
-        column = getattr(getattr(error, "schema", None), "name", "unknown")
-        raise TridentError(f"Rows for the search index failed a check on `{column}`. Please report this.") from None

@@ -3,12 +3,11 @@
 import pandera.pyarrow as pa
 import pyarrow
 
-_TIME = pyarrow.timestamp("us", "UTC")
-_FILLED = pa.Check.str_length(min_value=1)
+from trident.schemas.columns import AUDIENCE, FILLED, TEXT, TIME
 
 
 def _text(description: str, *checks: pa.Check) -> pa.Column:
-    return pa.Column(pyarrow.string(), list(checks), description=description)
+    return pa.Column(TEXT, list(checks), description=description)
 
 
 def _flag(description: str) -> pa.Column:
@@ -20,19 +19,17 @@ def _count(description: str) -> pa.Column:
 
 
 def _time(description: str, nullable: bool = False) -> pa.Column:
-    return pa.Column(_TIME, nullable=nullable, description=description)
+    return pa.Column(TIME, nullable=nullable, description=description)
 
 
 MEMORIES = pa.DataFrameSchema(
     {
-        "id": pa.Column(pyarrow.string(), unique=True, description="This version's id."),
-        "thread": _text("The id that all versions of one statement share.", _FILLED),
-        "agent": _text("The agent that it belongs to.", _FILLED),
-        "audience": _text(
-            "Who may see it, besides the owner.", pa.Check.str_matches(r"^(owner|none|(group|sender):.+)")
-        ),
-        "kind": _text("What sort of statement it is, from the table of kinds.", _FILLED),
-        "text": _text("The statement, with relative dates resolved.", _FILLED),
+        "id": pa.Column(TEXT, unique=True, description="This version's id."),
+        "thread": _text("The id that all versions of one statement share.", FILLED),
+        "agent": _text("The agent that it belongs to.", FILLED),
+        "audience": _text("Who may see it, besides the owner.", AUDIENCE),
+        "kind": _text("What sort of statement it is, from the table of kinds.", FILLED),
+        "text": _text("The statement, with relative dates resolved.", FILLED),
         "origin": _text("Whose word it is.", pa.Check.isin(["owner", "other", "assistant", "tool", "note"])),
         "speaker": _text("The speaker's name, where the transcript gives one."),
         "topic": _text("Its project or topic, which picks its bucket. For a log entry, its section."),
@@ -67,8 +64,8 @@ MEMORIES = pa.DataFrameSchema(
 
 EVIDENCE = pa.DataFrameSchema(
     {
-        "memory_id": _text("The version that it supports.", _FILLED),
-        "message_id": _text("The message that says it.", _FILLED),
+        "memory_id": _text("The version that it supports.", FILLED),
+        "message_id": _text("The message that says it.", FILLED),
         "span_start": _count("Where it is said, in characters of the cleaned text."),
         "span_end": _count("The first character after that."),
         "echo": _flag(

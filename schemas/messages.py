@@ -3,34 +3,33 @@
 import pandera.pyarrow as pa
 import pyarrow
 
-_TEXT = pyarrow.string()
-_TIME = pyarrow.timestamp("us", "UTC")
+from trident.schemas.columns import AUDIENCE, FILLED, TEXT, TIME
 
 _COLUMNS = {
-    "id": (_TEXT, "Trident's id. The same message gets the same one on every machine."),
-    "agent": (_TEXT, "The agent whose memory it belongs to."),
-    "audience": (_TEXT, "Who may see it beside the owner: `owner`, `group:<id>`, `sender:<id>` or `none`."),
-    "conversation": (_TEXT, "Trident's id for its line of conversations, which a rewind continues."),
-    "conversation_kind": (_TEXT, "`main`, `cron`, `subagent`, `heartbeat` or `group`."),
+    "id": (TEXT, "Trident's id. The same message gets the same one on every machine."),
+    "agent": (TEXT, "The agent whose memory it belongs to."),
+    "audience": (TEXT, "Who may see it beside the owner: `owner`, `group:<id>`, `sender:<id>` or `none`."),
+    "conversation": (TEXT, "Trident's id for its line of conversations, which a rewind continues."),
+    "conversation_kind": (TEXT, "`main`, `cron`, `subagent`, `heartbeat` or `group`."),
     "position": (pyarrow.int32(), "Its number in the conversation, by arrival. Order is by time, then by this."),
-    "source_id": (_TEXT, "Its id in the transcript, or else Trident's."),
-    "parent_source_id": (_TEXT, "The transcript's id of the event before it."),
-    "role": (_TEXT, "`user`, `assistant`, `tool`, `system`, or `summary` for a compaction's summary."),
-    "speaker": (_TEXT, "The sender's name, where the transcript has one."),
+    "source_id": (TEXT, "Its id in the transcript, or else Trident's."),
+    "parent_source_id": (TEXT, "The transcript's id of the event before it."),
+    "role": (TEXT, "`user`, `assistant`, `tool`, `system`, or `summary` for a compaction's summary."),
+    "speaker": (TEXT, "The sender's name, where the transcript has one."),
     "by_owner": (pyarrow.bool_(), "Whether these are the owner's own words."),
-    "tool": (_TEXT, "For a tool's result, the tool."),
-    "time": (_TIME, "When it was said, or else when its file was last saved before it was read."),
-    "raw": (_TEXT, "All of its text, with thinking and tool calls. Credentials are masked."),
-    "text": (_TEXT, "The cleaned text, which is indexed and classified. Empty for noise."),
-    "ingested_at": (_TIME, "When it was stored."),
-    "visibility": (_TEXT, "`current`, `retracted` by a rewind, or `deleted` with its conversation."),
-    "session": (_TEXT, "Its session's id in the transcript, or else the file's path."),
-    "session_key": (_TEXT, "OpenClaw's key for the session, such as `agent:main:main`."),
+    "tool": (TEXT, "For a tool's result, the tool."),
+    "time": (TIME, "When it was said, or else when its file was last saved before it was read."),
+    "raw": (TEXT, "All of its text, with thinking and tool calls. Credentials are masked."),
+    "text": (TEXT, "The cleaned text, which is indexed and classified. Empty for noise."),
+    "ingested_at": (TIME, "When it was stored."),
+    "visibility": (TEXT, "`current`, `retracted` by a rewind, or `deleted` with its conversation."),
+    "session": (TEXT, "Its session's id in the transcript, or else the file's path."),
+    "session_key": (TEXT, "OpenClaw's key for the session, such as `agent:main:main`."),
     "fingerprint": (pyarrow.int64(), "A hash of its role, speaker and words, which finds it under another id."),
 }
 _CHECKS = {
-    "agent": pa.Check.str_length(min_value=1),
-    "audience": pa.Check.str_matches(r"(?s)^(?:owner|none|(?:group|sender):.+)$"),
+    "agent": FILLED,
+    "audience": AUDIENCE,
     "conversation_kind": pa.Check.isin(["main", "cron", "subagent", "heartbeat", "group"]),
     "role": pa.Check.isin(["user", "assistant", "tool", "system", "summary"]),
     "visibility": pa.Check.isin(["current", "retracted", "deleted"]),

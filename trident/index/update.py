@@ -7,7 +7,7 @@ from typing import get_args
 
 from trident.home import Home
 from trident.index import upkeep
-from trident.index.batch import Difference, Ids, load_rows
+from trident.index.batch import Difference, Ids, Loaded, load_batch
 from trident.index.embedder import DIMENSIONS
 from trident.index.encoding import Done, Work, embed_batch, embed_now, model_name
 from trident.index.rows import to_arrow
@@ -46,13 +46,16 @@ def has_work(home: Home) -> bool:
         return bool(lost or count_waiting(db, "index"))
 
 
-def update_index(home: Home, runner: Runner = INLINE, *, only: Ids | None = None) -> Report:
+def update_index(
+    home: Home, runner: Runner = INLINE, *, only: Ids | None = None, loaded: Loaded | None = None
+) -> Report:
     """Take in every waiting change or, for a write that somebody is waiting on, `only` these items.
 
     Those stay in the queue, which saves a transaction: the next full update finds them done.
+    `loaded` is those items as their own transaction read them, which saves a visit to the store.
     """
     try:
-        return _Update(home, runner).run(only)
+        return _Update(home, runner).run(only, loaded)
     except DamagedIndexError:
         suspect(home)
         if not _repair(home):
@@ -114,11 +117,11 @@ class _Update:
         self.cursor = 0
         self.renumbered: set[str] = set()
 
-    def run(self, only: Ids | None) -> Report:
+    def run(self, only: Ids | None, loaded: Loaded | None = None) -> Report:
         if only is None:
             self._drain()
         elif any(only.values()):
-            pending = self._load(only, [])
+            pending = self._load(only, [], loaded)
             self._commit(pending, embed_now(self._work(pending)))
         if self.failure:
             self.report.problems.append(f"{self.failure} Until then, new items are found by keywords only.")
@@ -166,14 +169,15 @@ class _Update:
             queue.append(self._load(ids, changes))
             yield self._work(queue[-1])
 
-    def _load(self, ids: Ids, changes: list[Change]) -> _Pending:
+    def _load(self, ids: Ids, changes: list[Change], loaded: Loaded | None = None) -> _Pending:
         with self.home.lock(LOCK):
             state = _usable_state(self.home)
-            with reading(self.home) as db:
-                rows = load_rows(db, ids)
+            if loaded is None or loaded.stamp != write_stamp(self.home):
+                with reading(self.home) as db:
+                    loaded = load_batch(db, ids)
             with explained():
-                difference = Difference.find(open_table(self.home, state), ids, rows)
-            return _Pending(difference, changes, write_stamp(self.home))
+                difference = Difference.find(open_table(self.home, state), ids, loaded.rows)
+            return _Pending(difference, changes, loaded.stamp)
 
     def _work(self, pending: _Pending) -> Work:
         """Once the model has failed, the rest of the run does not wait for it again."""
@@ -207,9 +211,10 @@ class _Update:
         rows = difference.to_write()
         written = to_arrow(rows, difference.stored, state.dimensions)
         if rows and pending.changes:  # pandera's import alone would take longer than an acknowledged write
-            from trident.schemas.index import validate_rows
+            from trident.schemas.checking import checked
+            from trident.schemas.index import PASSAGES
 
-            validate_rows(written)
+            checked(PASSAGES, written)
         with explained():
             table = open_table(self.home, state)
             displaced = set(difference.displaced(table)) - self.renumbered

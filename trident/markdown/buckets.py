@@ -118,7 +118,8 @@ class BucketWriter:
 
     def _write(self, jobs: Sequence[Job]) -> bool:
         """False if a file has edits that must be taken in first."""
-        from trident.schemas.buckets import check_entries
+        from trident.schemas.buckets import ENTRIES
+        from trident.schemas.checking import checked_rows
 
         old = {bucket: text for bucket, _ in jobs if (text := self._read(bucket)) is not None}
         frames = {bucket: frame for bucket, text in old.items() if (frame := self._frame(bucket, text))}
@@ -126,7 +127,7 @@ class BucketWriter:
             loaded = get_memories(db, {i for bucket, page in jobs if bucket in frames for i in page.memory_ids})
             sources = {item.id: item.sources for item in memory_items(db, loaded)}
         memories = {memory.id: memory for memory in loaded if memory.status == "active"}
-        check_entries(list(memories.values()))
+        checked_rows(ENTRIES, [{name: getattr(each, name) for name in ENTRIES.columns} for each in memories.values()])
         new = {
             bucket: compose(
                 self.home, bucket.path, frames[bucket], [memories[i] for i in page.memory_ids if i in memories], sources

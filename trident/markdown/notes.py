@@ -116,7 +116,8 @@ def _read_notes(home: Home, file: NoteFile) -> list[Row]:
 
 
 def _store(db: Database, signatures: dict[NoteFile, str], notes: dict[NoteFile, list[Row]], report: Report) -> None:
-    from trident.schemas.notes import checked_notes
+    from trident.schemas.checking import checked_rows
+    from trident.schemas.notes import NOTES
 
     with db.registered("read_files", [file._asdict() | {"signature": seen} for file, seen in signatures.items()]):
         stored = db.rows(f"SELECT id, agent, folder, path, text, valid_until FROM notes WHERE {_SAME_FILE}")
@@ -133,7 +134,7 @@ def _store(db: Database, signatures: dict[NoteFile, str], notes: dict[NoteFile, 
         closed += [note_id for text, note_id in current[file].items() if text not in by_text]
         new += [_versioned(db, row, taken) for text, row in by_text.items() if text not in current[file]]
     if new:
-        db.insert("notes", checked_notes(new))
+        db.insert("notes", checked_rows(NOTES, new))
     if closed:
         db.execute("UPDATE notes SET valid_until = ? WHERE id IN (SELECT unnest(?))", [db.home.now(), closed])
     announce(db, "note", [row["id"] for row in new] + closed)

@@ -79,6 +79,7 @@ class Writer:
         self._empty()
 
     def _store_messages(self, db: Database) -> int:
+        from trident.schemas.checking import checked
         from trident.schemas.messages import ARROW_SCHEMA, VALUES
 
         candidates = self._candidates
@@ -92,7 +93,7 @@ class Writer:
             self.report.add(Report(notices=[_UNKNOWN_SENDER]))
         if rows:
             _place(db, rows)
-            db.insert("messages", VALUES.validate(pa.Table.from_pylist(rows, ARROW_SCHEMA)))
+            db.insert("messages", checked(VALUES, pa.Table.from_pylist(rows, ARROW_SCHEMA)))
             announce(db, "message", [row["id"] for row in rows if row["text"]])
         return len(rows)
 

@@ -40,14 +40,15 @@ def select_summaries(db: Database, condition: str, parameters: Parameters = ()) 
 
 
 def replace_summaries(db: Database, written: Sequence[Summary], removed: Collection[str]) -> None:
-    from trident.schemas.summaries import checked_summaries
+    from trident.schemas.checking import checked_rows
+    from trident.schemas.summaries import SUMMARIES
 
     ids = [*removed, *(summary.id for summary in written)]
     if ids:
         db.execute("DELETE FROM summaries WHERE id IN (SELECT unnest(?))", [ids])
         announce(db, "summary", ids)
     if written:
-        db.insert("summaries", checked_summaries([summary._asdict() for summary in written]))
+        db.insert("summaries", checked_rows(SUMMARIES, [summary._asdict() for summary in written]))
 
 
 def drop_summaries_of(db: Database, message_ids: Collection[str]) -> None:
