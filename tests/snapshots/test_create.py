@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.snapshots import places_holding, remember, take_in
+from tests.support.snapshots import places_holding, remember, replace_with_empty_store, take_in
 from trident.markdown.render import render
 from trident.snapshots import cache, tables
 from trident.snapshots.create import create_snapshot, has_work
@@ -79,7 +79,7 @@ def test_the_stage_in_dvc_yaml_makes_the_same_export(home, monkeypatch):
 def test_an_emptied_store_does_not_replace_the_last_good_snapshot(home):
     remember(home, "Call me Sam")
     create_snapshot(home)
-    home.database.unlink()
+    replace_with_empty_store(home)
     assert "may have been lost" in create_snapshot(home).problems[0]
     assert [(snapshot.name, snapshot.memories) for snapshot in list_snapshots(home)] == [("before-loss", 1)]
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.snapshots import contents, current_texts, found, remember, take_in
+from tests.support.snapshots import contents, current_texts, found, remember, replace_with_empty_store, take_in
 from tests.support.stored import current_memories
 from trident.errors import NotFoundError, TridentError
 from trident.lifecycle import manage
@@ -15,7 +15,6 @@ from trident.snapshots.create import create_snapshot
 from trident.snapshots.diff import diff
 from trident.snapshots.restore import restore, trial_restore
 from trident.store import database, migrations
-from trident.store.database import reading
 
 
 def forget(home, memory):
@@ -70,13 +69,13 @@ def overwrite_data(home):
         file.write(b"\xff" * (size - 16384))
 
 
-def delete_and_reopen(home):
+def delete(home):
     home.database.unlink()
-    with reading(home):
-        pass
+    with pytest.raises(TridentError, match="is gone"):
+        remember(home, "I am not stored in an empty database")
 
 
-@pytest.mark.parametrize("damage", [overwrite_data, lambda home: home.database.unlink(), delete_and_reopen])
+@pytest.mark.parametrize("damage", [overwrite_data, delete, replace_with_empty_store])
 def test_no_acknowledged_write_is_lost_with_the_database(home, damage):
     tea = remember(home, "I like tea")
     create_snapshot(home)
@@ -128,6 +127,18 @@ def test_a_killed_repair_is_finished_by_running_it_again(home, monkeypatch):
         restore(home)
     restore(home)
     assert current_texts(home) == {"I like tea", "I play the oboe"}
+
+
+def test_a_killed_rollback_still_rolls_back_when_it_is_run_again(home, monkeypatch):
+    remember(home, "I like tea")
+    create_snapshot(home, "before")
+    remember(home, "I play the oboe")
+    create_snapshot(home)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(restoring, "_derive_layers", lambda home: 1 / 0)
+        restore(home, "before")
+    restore(home, "before")
+    assert current_texts(home) == {"I like tea"}
 
 
 def test_a_damaged_snapshot_is_refused_and_the_next_one_mends_it(home):

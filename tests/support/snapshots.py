@@ -14,8 +14,9 @@ from trident.lifecycle.writes import acknowledged
 from trident.markdown.notes import ingest_notes
 from trident.recall.search import Query, search
 from trident.snapshots.tables import catalogue
-from trident.store.database import reading
+from trident.store.database import new_store, reading
 from trident.store.memories import add_memories
+from trident.store.migrations import FORMAT_VERSION
 
 
 def take_in(home, *paths):
@@ -29,6 +30,12 @@ def remember(home, text):
     with acknowledged(home) as db:
         add_memories(db, [memory])
     return memory
+
+
+def replace_with_empty_store(home):
+    home.database.unlink()
+    with new_store(home, FORMAT_VERSION):
+        pass
 
 
 def current_texts(home):

@@ -14,13 +14,13 @@ import orjson
 
 from trident.files import save_atomic
 from trident.home import Home
-from trident.store.database import LOCK, Database, Row, quoted
+from trident.store.database import JOURNAL_FILE, LOCK, Database, Row, quoted
 
 Entry = dict[str, Any]
 
 
 def journal_path(home: Home) -> Path:
-    return home.path / "journal.jsonl"
+    return home.path / JOURNAL_FILE
 
 
 def record(db: Database) -> None:

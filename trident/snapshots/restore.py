@@ -12,7 +12,7 @@ from trident.erasure.erase import adopt_tombstones, finish_erasure, owe_erasure,
 from trident.erasure.rewriting import predating
 from trident.errors import DamagedStoreError, NotFoundError, TridentError
 from trident.files import save_atomic
-from trident.home import Home
+from trident.home import FLOWS_LOCK, Home
 from trident.markdown.render import render
 from trident.settings import SETTINGS_FILE
 from trident.snapshots import cache, documents, history, journal, repository, tables
@@ -36,7 +36,7 @@ def restore(
     With `distrust_store`, the database is set aside as a damaged one is, even if it can be read.
     """
     report = Report()
-    with home.lock("flows"), home.lock("markdown"), home.lock(repository.LOCK):
+    with home.lock(FLOWS_LOCK), home.lock("markdown"), home.lock(repository.LOCK):
         readable = not distrust_store and _is_readable(home)
         lost = not readable or (not _is_rolling_back(home) and _has_lost_rows(home))
         target, resumed_keeping = _choose(home, revision, lost)
@@ -83,7 +83,7 @@ def _is_readable(home: Home) -> bool:
 
 
 def _has_lost_rows(home: Home) -> bool:
-    """Any command replaces a deleted database with an empty one, which then looks healthy."""
+    """An empty or older database in the place of the real one looks healthy."""
     latest = history.last_taken(home)
     with reading(home) as db:
         return bool(

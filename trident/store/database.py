@@ -22,6 +22,7 @@ Parameters = Sequence[object] | Mapping[str, object]
 Row = dict[str, Any]
 
 LOCK = "store"
+JOURNAL_FILE = "journal.jsonl"
 LOCK_TIMEOUT_SECONDS = 300
 MEMORY_LIMIT = "512MB"
 FEW_ROWS = 2
@@ -124,6 +125,10 @@ def _explaining(path: Path) -> Iterator[None]:
         raise _explained(error, path) from error
     except (duckdb.IOException, duckdb.SerializationException, duckdb.TransactionException) as error:
         raise _explained(error, path) from error
+    except duckdb.Error as error:
+        if not str(error).startswith("Corrupt database file"):  # a failed checksum has no class of its own
+            raise
+        raise _explained(error, path) from error
 
 
 def _signature(path: Path) -> object:
@@ -199,6 +204,10 @@ def _format_version(connection: duckdb.DuckDBPyConnection, path: Path) -> int:
 
 def _create(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
     """Build it aside, so that a crash leaves no half-made store."""
+    if (journal := path.with_name(JOURNAL_FILE)).exists():  # a sync would fill a new one, and hide the loss
+        raise DamagedStoreError(
+            f"{path} is gone. `trident snapshot restore` brings it back. To start empty, delete {journal} too."
+        )
     draft = path.with_suffix(".new")
     for leftover in (draft, draft.with_suffix(".new.wal"), path.with_suffix(".duckdb.wal")):
         leftover.unlink(missing_ok=True)

@@ -9,8 +9,8 @@ from trident.erasure import erase
 from trident.erasure.tombstones import load_tombstones
 from trident.errors import TridentError
 from trident.health.checks.definition import NotApplicable, check, fail_on, when
-from trident.home import Home
-from trident.runtime.locks import FLOWS_LOCK, is_held
+from trident.home import FLOWS_LOCK, Home
+from trident.runtime.locks import is_held
 from trident.snapshots import cache, history, journal, repository, tables
 from trident.snapshots.create import unfinished_restore
 from trident.snapshots.history import Snapshot
@@ -34,7 +34,7 @@ _BROKEN_LINKS = {
 
 @check(RESTORE, of_data=True)
 def store(home: Home) -> str:
-    if not home.database.exists():  # opening it would make an empty one
+    if not home.database.exists():
         if repository.exists(home) or journal.journal_path(home).exists():
             raise TridentError(f"{home.database} is gone.")
         raise NotApplicable("Nothing is stored yet.")
