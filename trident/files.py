@@ -1,6 +1,7 @@
 """File writes that survive a crash."""
 
 import os
+import threading
 from pathlib import Path
 
 
@@ -11,7 +12,7 @@ def save_atomic(path: Path, content: bytes) -> bool:
     if exists and path.read_bytes() == content:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{threading.get_native_id()}.tmp")
     try:
         with draft.open("wb") as file:
             draft.chmod(path.stat().st_mode if exists else 0o600)
