@@ -185,6 +185,13 @@ def test_extracts_stand_in_while_the_model_fails(configure, clock):
         assert {summary.text for summary in summaries(home)} == {"All settled."}
 
 
+def test_extracts_stand_in_for_a_model_that_names_no_provider(configure, clock):
+    home = configure('llm.model = "my-model"')
+    say(home, "The subject is settled.", start=clock() - timedelta(days=30))
+    assert "names no provider" in summarise(home).problems[0]
+    assert "settled" in summaries(home, "week")[0].text
+
+
 def test_a_forget_while_the_model_writes_is_not_undone(configure, clock):
     def forget_meanwhile(request):
         with transaction(home) as db:

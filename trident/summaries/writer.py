@@ -56,8 +56,8 @@ class ModelWriter:
         from trident.sources.masking import mask
 
         instructions = INSTRUCTIONS.format(words=SUMMARY_CHARS[level] // 6)
-        data = _fitted(passages, endpoint_of(self.home.settings.llm).context_tokens)
         try:
+            data = _fitted(passages, endpoint_of(self.home.settings.llm).context_tokens)
             text = ask(self.home, instructions, data, Written, purpose="summary", report=self.report).summary.strip()
         except TridentError as error:
             return self._failed(str(error))
