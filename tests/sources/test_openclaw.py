@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 import zstandard
 
+from tests.support.signals import learn, memories
 from tests.support.transcripts import (
     OPENCLAW_SAMPLES,
     OpenClawState,
@@ -156,6 +157,24 @@ def test_naming_the_owner_later_credits_their_messages(home, state, configure):
     ingest(configure("[owner]\nids = ['telegram:1']"))
     expected = [("owner", True), ("owner", False), ("sender:7", False), ("group:9", True)]
     assert stored(home, "audience, by_owner") == expected
+
+
+def test_naming_the_owner_later_credits_their_memories(home, state, configure):
+    said_early = [from_channel("I live in Porto.", "1"), REPLY, from_channel("I am allergic to peanuts.", "7")]
+    state.add_session("s", MAIN, events(*said_early))
+    state.add_session("g", "agent:main:telegram:group:9", events(from_channel("I work at Acme.", "1"), first=5))
+    learn(home)
+    home = configure("[owner]\nids = ['telegram:1']")
+    learn(home)
+    assert [(memory.text, memory.audience, memory.origin) for memory in memories(home)] == [
+        ("I live in Porto.", "owner", "owner"),
+        ("I am allergic to peanuts.", "sender:7", "other"),
+        ("I work at Acme.", "group:9", "owner"),
+    ]
+
+    state.append("s", events(from_channel("I live in Lisbon now.", "1"), first=3))
+    learn(home)
+    assert [memory.text for memory in memories(home) if memory.audience == "owner"] == ["I live in Lisbon now."]
 
 
 def test_a_subagent_and_its_result_take_the_audience_that_spawned_it(home, state):

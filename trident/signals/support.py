@@ -1,8 +1,10 @@
-"""A memory stands only while a message that says it does."""
+"""A memory follows the messages that say it: it stands only while one does, and belongs to whoever they do."""
 
 from collections.abc import Collection
 
+from trident.audience import OWNER
 from trident.store.audit import Event, record_events
+from trident.store.changes import announce
 from trident.store.database import Database
 from trident.store.memories import set_state
 
@@ -45,3 +47,29 @@ def follow_visibility(db: Database, message_ids: Collection[str]) -> None:
         "AND visibility = 'current' AND classification = 'done' AND id NOT IN (SELECT message_id FROM model_reads)",
         [list(message_ids)],
     )
+
+
+def follow_owner(db: Database, message_ids: Collection[str]) -> None:
+    """These messages turned out to be the owner's, so their memories are too. A thread moves as a whole."""
+    if not message_ids:
+        return
+    links = db.rows(
+        """
+        SELECT memory_id, thread, by_owner, messages.audience = $owner AS is_private
+        FROM evidence JOIN memories ON memories.id = memory_id JOIN messages ON messages.id = message_id
+        WHERE message_id IN (SELECT unnest($ids)) AND NOT echo
+        """,
+        {"ids": list(message_ids), "owner": OWNER},
+    )
+    said = db.column(
+        "UPDATE memories SET origin = 'owner' WHERE origin = 'other' AND id IN (SELECT unnest(?::VARCHAR[])) "
+        "RETURNING id",
+        [[link["memory_id"] for link in links if link["by_owner"]]],
+    )
+    moved = db.column(
+        "UPDATE memories SET audience = ? WHERE thread IN (SELECT unnest(?::VARCHAR[])) RETURNING id",
+        [OWNER, [link["thread"] for link in links if link["is_private"]]],
+    )
+    # Keys are made from the audience. The next classification makes the missing ones.
+    db.execute("DELETE FROM memory_keys WHERE memory_id IN (SELECT unnest(?::VARCHAR[]))", [moved])
+    announce(db, "memory", sorted({*said, *moved}))

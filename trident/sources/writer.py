@@ -9,7 +9,7 @@ from trident.audience import NOBODY, OWNER
 from trident.erasure.tombstones import Tombstones, load_tombstones
 from trident.home import Home
 from trident.ids import make_id
-from trident.signals.support import follow_visibility
+from trident.signals.support import follow_owner, follow_visibility
 from trident.sources.cursors import save_cursors
 from trident.sources.identity import Candidate, Numbering, fingerprint, storable
 from trident.sources.masking import mask
@@ -180,3 +180,4 @@ def _credit_owner(db: Database, rows: Sequence[Row]) -> None:
                 [ids],
             )
     announce(db, "message", ids)
+    follow_owner(db, ids)
