@@ -20,7 +20,7 @@ from trident.store.memories import (
     select_memories,
     set_state,
 )
-from trident.summaries.build import drop_summaries_of
+from trident.summaries.records import drop_summaries_of
 
 SHORTEST_PREFIX = 4
 

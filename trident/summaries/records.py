@@ -51,14 +51,19 @@ def replace_summaries(db: Database, written: Sequence[Summary], removed: Collect
         db.insert("summaries", checked_rows(SUMMARIES, [summary._asdict() for summary in written]))
 
 
-def drop_summaries_of(db: Database, message_ids: Collection[str]) -> None:
-    """Empty every summary above these messages, at once. The next run builds them again from what is left."""
+def summaries_above(db: Database, message_ids: Collection[str]) -> set[str]:
+    """Every summary that retells one of these messages, at any level."""
     above: set[str] = set()
     below = set(message_ids)
     while below:
         below = set(db.column(_RETELLERS, {"ids": list(below)})) - above
         above |= below
-    if above:
+    return above
+
+
+def drop_summaries_of(db: Database, message_ids: Collection[str]) -> None:
+    """Empty every summary above these messages, at once. The next run builds them again from what is left."""
+    if above := summaries_above(db, message_ids):
         listed = "FROM summaries WHERE id IN (SELECT unnest(?))"
         emptied = db.arrow(f"SELECT * REPLACE ('' AS text, '' AS digest) {listed}", [list(above)])
         db.execute(f"DELETE {listed}", [list(above)])
