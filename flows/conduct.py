@@ -11,11 +11,11 @@ from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Completed, Failed
 
 from trident.errors import TridentError
-from trident.home import Home
+from trident.home import FLOWS_LOCK, Home
 from trident.runtime import ledger
 from trident.runtime.backlog import layer_has_work
 from trident.runtime.deployments import CATCH_UP_TAG, flow_name
-from trident.runtime.locks import FLOWS_LOCK, patiently
+from trident.runtime.locks import patiently
 from trident.runtime.runs import Run, Step, current_run, failed, running, total
 from trident.stages import Report
 from trident.tasks.artifacts import publish_summary

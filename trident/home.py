@@ -17,6 +17,7 @@ from trident.settings import SETTINGS_FILE, Settings, load_settings
 
 Clock = Callable[[], datetime]
 
+FLOWS_LOCK = "flows"
 LOCK_POLL_SECONDS = 0.002  # writers hold a lock for milliseconds; the default poll would dominate
 
 

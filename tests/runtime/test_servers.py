@@ -12,8 +12,7 @@ import pytest
 
 from tests.support.prefect_server import PrefectApi, eventually
 from tests.support.prefect_up import processes_of, trident_up
-from trident.runtime import worker_is_up
-from trident.runtime.endpoint import Endpoint, lasting_endpoint, login, login_file
+from trident.runtime.endpoint import Endpoint, lasting_endpoint, login, login_file, worker_is_up
 from trident.runtime.prefect_database import SCHEMA, SCHEMA_VERSION
 from trident.runtime.prefect_server import start_temporary_server
 

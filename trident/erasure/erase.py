@@ -1,7 +1,7 @@
 """Carries out an erasure, in stages that the next run finishes after a kill."""
 
 import secrets
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, cast
 
@@ -9,7 +9,7 @@ from trident.erasure.phrases import keyed_hash, make_phrase
 from trident.erasure.tombstones import Tombstone, add_tombstones, load_tombstones
 from trident.errors import TridentError
 from trident.files import save_atomic
-from trident.home import Home
+from trident.home import FLOWS_LOCK, Home
 from trident.stages import Report
 
 if TYPE_CHECKING:
@@ -18,14 +18,13 @@ if TYPE_CHECKING:
 # "hide": the text can still be found. "purge": it is only in leftover bytes. "pulled": only in fetched snapshots.
 Stage = Literal["hide", "purge", "pulled"]
 
-_FLOWS_LOCK = "flows"  # no flow may hold the text in memory and store it afterwards
 _WAIT_SECONDS = 0.2
 
 
 def erase(home: Home, plan: "Plan") -> Report:
     from trident.markdown.render import render
 
-    with home.lock(_FLOWS_LOCK):
+    with home.lock(FLOWS_LOCK):  # no flow may hold the text in memory and store it afterwards
         report = finish_erasure(home)
         render(home)  # hand edits are taken in now, since the blocks are about to be written anew
         owe_erasure(home, "hide")
@@ -44,13 +43,13 @@ def finish_erasure(home: Home) -> Report:
     """Finish an erasure that was killed. If another process is at it, wait until the text cannot be found."""
     while stage := owed_stage(home):
         with ExitStack() as held:
-            with suppress(TridentError):
-                held.enter_context(home.lock(_FLOWS_LOCK, _WAIT_SECONDS))
-                stage = None
-            if stage is None:
-                return _run_stages(home)
-        if stage != "hide":
-            break
+            try:
+                held.enter_context(home.lock(FLOWS_LOCK, _WAIT_SECONDS))
+            except TridentError:
+                if stage == "hide":
+                    continue
+                break
+            return _run_stages(home)
     return Report()
 
 

@@ -9,11 +9,10 @@ import duckdb
 
 from trident.errors import TridentError
 from trident.health.doctor import examine
-from trident.home import Home
+from trident.home import FLOWS_LOCK, Home
 from trident.index.update import update_index
 from trident.markdown.notes import ingest_notes
 from trident.markdown.render import render
-from trident.runtime.locks import FLOWS_LOCK
 from trident.signals.classify import classify
 from trident.snapshots.history import Snapshot, find_snapshot
 from trident.snapshots.restore import restore

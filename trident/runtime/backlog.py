@@ -9,7 +9,7 @@ from trident.errors import TridentError
 from trident.home import Home
 from trident.index import update
 from trident.markdown import notes, render
-from trident.runtime import worker_is_up
+from trident.runtime.endpoint import worker_is_up
 from trident.runtime.overdue import overdue_jobs
 from trident.signals import classify
 from trident.snapshots import create

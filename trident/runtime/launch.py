@@ -9,12 +9,12 @@ from importlib import import_module
 from typing import Any
 
 from trident.errors import TridentError
-from trident.home import Home
+from trident.home import FLOWS_LOCK, Home
 from trident.runtime.deployments import flow_name, load_deployments
 from trident.runtime.display import Display
 from trident.runtime.endpoint import Endpoint, configured_endpoint, lasting_endpoint, login
 from trident.runtime.environment import client_settings, prefect_environment
-from trident.runtime.locks import FLOWS_LOCK, patiently
+from trident.runtime.locks import patiently
 from trident.runtime.prefect_server import start_temporary_server
 from trident.runtime.runs import Run, failed, running, total
 from trident.stages import Report

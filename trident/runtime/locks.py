@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from trident.errors import TridentError
 from trident.home import Home
 
-FLOWS_LOCK = "flows"
 SERVER_LOCK = "prefect-server"
 WORKER_LOCK = "prefect-worker"
 UP_LOCK = "up"

@@ -4,9 +4,9 @@ import json
 import os
 from pathlib import Path
 
-from trident.errors import TridentError
 from trident.files import save_atomic
 from trident.home import Home
+from trident.runtime.locks import is_held
 
 LOCK = "server"
 
@@ -23,9 +23,6 @@ def server_url(home: Home) -> str | None:
     """None unless the server runs. A killed one leaves its file behind, but not its lock."""
     try:
         url = str(json.loads(address_file(home).read_bytes())["url"])
-        with home.lock(LOCK, 0):
-            return None
     except FileNotFoundError:
         return None
-    except TridentError:
-        return url
+    return url if is_held(home, LOCK) else None

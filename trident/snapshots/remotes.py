@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trident.erasure.erase import finish_erasure, owe_erasure, owed_stage
 from trident.errors import DamagedStoreError, TridentError
-from trident.home import Home
+from trident.home import FLOWS_LOCK, Home
 from trident.snapshots import cache, history, repository
 from trident.snapshots.history import TAGS, Snapshot
 from trident.snapshots.loading import open_snapshot
@@ -50,7 +50,7 @@ def push(home: Home, git_remote: str | None = None, dvc_remote: str | None = Non
 def pull(home: Home, git_remote: str | None = None, dvc_remote: str | None = None) -> Report:
     """Fetch the snapshots that this machine lacks. Where there is no memory yet, restore the newest."""
     remotes = _remotes(home, git_remote, dvc_remote)
-    with home.lock("flows"):
+    with home.lock(FLOWS_LOCK):
         with home.lock(repository.LOCK):
             report = _fetch(home, remotes)
         snapshots = [snapshot for snapshot in history.list_snapshots(home) if not snapshot.before_restore]

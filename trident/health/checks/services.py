@@ -7,9 +7,8 @@ import httpx
 from trident.errors import TridentError
 from trident.health.checks.definition import NotApplicable, check, fail_on, when
 from trident.home import Home
-from trident.runtime import worker_is_up
 from trident.runtime.deployments import load_deployments
-from trident.runtime.endpoint import configured_endpoint, lasting_endpoint
+from trident.runtime.endpoint import configured_endpoint, lasting_endpoint, worker_is_up
 from trident.runtime.launch import ANSWER_SECONDS, answers
 from trident.runtime.ledger import ledger
 from trident.server.address import server_url
