@@ -5,16 +5,14 @@ import socket
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from trident.errors import TridentError
 from trident.files import save_atomic
 from trident.home import Home
+from trident.loopback import HOST, listen
 from trident.runtime.children import Child, Ready
 from trident.runtime.endpoint import address_file, login
 from trident.runtime.environment import server_settings
 from trident.runtime.locks import SERVER_LOCK
 from trident.runtime.prefect_database import prepare_database, queue_writers
-
-LOOPBACK = "127.0.0.1"
 
 
 def start_temporary_server(home: Home) -> Child:
@@ -41,7 +39,7 @@ def serve(home: Home, ready: Ready, port: str) -> None:
 
 
 def _serve(home: Home, port: int, started: Callable[[str], None], *, temporary: bool) -> None:
-    listener = _listen(port)
+    listener = listen(port, "Set another for Prefect as `port` under [prefect] in trident.toml.")
     port = listener.getsockname()[1]
     os.environ.update(server_settings(home, port, login(home)))  # Prefect reads them as it is imported
     prepare_database(home)
@@ -54,20 +52,7 @@ def _serve(home: Home, port: int, started: Callable[[str], None], *, temporary: 
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
             if self.started:
-                started(f"http://{LOOPBACK}:{port}/api")
+                started(f"http://{HOST}:{port}/api")
 
     app = create_app(ephemeral=temporary)
     Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
-
-
-def _listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        raise TridentError(
-            f"Prefect cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
-            "Set another as `port` under [prefect] in trident.toml."
-        ) from error
-    # asyncio sets this only on sockets that it made itself. Without it every reply waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -8,11 +8,11 @@ import uvicorn
 
 from trident.errors import TridentError
 from trident.home import Home
+from trident.loopback import HOST, listen
 from trident.server.address import LOCK, address_file, save_address, server_url
 from trident.server.app import create_app
 from trident.server.page.sessions import sign_in_link
 
-HOST = "127.0.0.1"
 SHUTDOWN_SECONDS = 10
 KEEP_ALIVE_SECONDS = 120  # above clients' own, so that they never reuse a connection as it closes
 
@@ -51,17 +51,6 @@ def serve(home: Home, port: int | None = None) -> None:
         except TridentError:
             raise TridentError(f"This home's server already runs ({server_url(home) or 'starting'}).") from None
         address_file(home).unlink(missing_ok=True)
-        listener = held.enter_context(_listen(home.settings.server.port if port is None else port))
+        port = home.settings.server.port if port is None else port
+        listener = held.enter_context(listen(port, "Choose another with --port or server.port."))
         _Server(home, f"http://{HOST}:{listener.getsockname()[1]}").run([listener])
-
-
-def _listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        raise TridentError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port or server.port."
-        ) from None
-    # asyncio does not set this on a socket made here, and without it a reply can wait 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
