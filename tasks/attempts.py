@@ -20,6 +20,7 @@ P = ParamSpec("P")
 
 INCOMPLETE = "Incomplete"
 RETRY_DELAY_SECONDS = 2
+HOUR = 3600
 
 
 class StageError(Exception):

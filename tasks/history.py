@@ -17,7 +17,7 @@ from prefect.states import Crashed
 from trident.home import Home
 from trident.runtime.deployments import flow_name, load_deployments
 from trident.stages import Report
-from trident.tasks.attempts import stage_task
+from trident.tasks.attempts import HOUR, stage_task
 from trident.tasks.upkeep import report_failure
 
 PAGE = 200
@@ -52,7 +52,7 @@ def close_killed_runs(home: Home, current: UUID) -> None:
                     report_failure(home, job, "Its process was killed, perhaps for lack of memory.")
 
 
-@stage_task("Prune Prefect's history", timeout_seconds=3600)
+@stage_task("Prune Prefect's history", timeout_seconds=HOUR)
 def prune_history(home: Home) -> Report:
     """Delete Trident's old runs and their artifacts. On a shared server, other flows' runs stay."""
     before = home.now() - timedelta(days=home.settings.prefect.history_days)

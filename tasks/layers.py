@@ -7,7 +7,7 @@ from trident.home import Home
 from trident.runtime.period import Period
 from trident.runtime.runs import current_run
 from trident.stages import Report
-from trident.tasks.attempts import stage_task
+from trident.tasks.attempts import HOUR, stage_task
 from trident.tasks.runners import FlowRunner
 
 
@@ -19,7 +19,7 @@ def ingest_messages(home: Home, paths: Sequence[Path], agent: str | None, period
     return ingest(home, paths, agent=agent, since=period.since, until=period.until, runner=FlowRunner())
 
 
-@stage_task("Read notes", timeout_seconds=3600)
+@stage_task("Read notes", timeout_seconds=HOUR)
 def ingest_notes(home: Home, paths: Sequence[Path], agent: str | None) -> Report:
     """Store what changed in the workspaces' markdown."""
     from trident.markdown import notes
@@ -60,7 +60,7 @@ def summarise_conversations(home: Home) -> Report:
     return summarise(home, FlowRunner())
 
 
-@stage_task("Write markdown", timeout_seconds=3600)
+@stage_task("Write markdown", timeout_seconds=HOUR)
 def render_buckets(home: Home) -> Report:
     """Take in hand edits, and rewrite the buckets that changed."""
     from trident.markdown.render import render
@@ -68,7 +68,7 @@ def render_buckets(home: Home) -> Report:
     return render(home, FlowRunner())
 
 
-@stage_task("Rewrite markdown", timeout_seconds=3600)
+@stage_task("Rewrite markdown", timeout_seconds=HOUR)
 def rewrite_buckets(home: Home) -> Report:
     """Write every managed block anew from the store."""
     from trident.markdown.render import render
@@ -92,7 +92,7 @@ def rebuild_index(home: Home) -> Report:
     return update.rebuild_index(home, FlowRunner())
 
 
-@stage_task("Snapshot", timeout_seconds=3 * 3600)
+@stage_task("Snapshot", timeout_seconds=3 * HOUR)
 def take_snapshot(home: Home, name: str | None, once_a_day: bool) -> Report:
     """Export the store and the markdown, and version them."""
     from trident.snapshots.create import create_snapshot

@@ -2,9 +2,7 @@
 
 from trident.home import Home
 from trident.stages import Report
-from trident.tasks.attempts import stage_task
-
-HOUR = 3600
+from trident.tasks.attempts import HOUR, stage_task
 
 
 @stage_task("Review what is tracked", timeout_seconds=HOUR)

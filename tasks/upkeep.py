@@ -6,9 +6,7 @@ from trident.home import Home
 from trident.notify import notify
 from trident.runtime import ledger, logs
 from trident.stages import Report
-from trident.tasks.attempts import stage_task
-
-HOUR = 3600
+from trident.tasks.attempts import HOUR, stage_task
 
 
 @stage_task("Finish an erasure")

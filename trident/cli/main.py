@@ -7,9 +7,8 @@ from importlib import import_module
 import typer
 
 from trident.cli import commands
+from trident.cli.output import FAILED
 from trident.errors import TridentError
-
-FAILED = 2
 
 
 def build_app() -> typer.Typer:

@@ -8,6 +8,7 @@ import typer
 from trident.stages import Report
 
 PARTLY_DONE = 1
+FAILED = 2
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trident.cli.output import PARTLY_DONE, JsonFlag, print_json
+from trident.cli.output import FAILED, PARTLY_DONE, JsonFlag, print_json
 from trident.errors import TridentError
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-FAILED = 2
 _MARKS = {"passed": "ok", "failed": "FAIL", "skipped": "skip"}
 
 

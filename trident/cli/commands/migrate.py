@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from trident.audience import MAIN_AGENT
 from trident.cli.output import PARTLY_DONE, JsonFlag, finish, print_json
 from trident.errors import TridentError
 
@@ -21,7 +22,7 @@ def migrate(
             help="A workspace, an lcm.db, memory-lancedb's folder or a state folder. The default is OpenClaw's.",
         ),
     ] = None,
-    agent: Annotated[str, typer.Option(help="The agent of whatever names none.")] = "main",
+    agent: Annotated[str, typer.Option(help="The agent of whatever names none.")] = MAIN_AGENT,
     notes_only: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Make no memories from these markdown files.")
     ] = None,

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from trident.audience import MAIN_AGENT
 from trident.cli.output import JsonFlag, finish, print_json
 
 app = typer.Typer()
@@ -34,7 +35,7 @@ def reflect(as_json: JsonFlag = False) -> None:
 
 @app.command()
 def briefing(
-    agent: Annotated[str, typer.Option(help="Whose briefing to print.")] = "main",
+    agent: Annotated[str, typer.Option(help="Whose briefing to print.")] = MAIN_AGENT,
     send: Annotated[bool, typer.Option("--send", help="Deliver every agent's, unless today's has gone.")] = False,
     as_json: JsonFlag = False,
 ) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from trident.audience import MAIN_AGENT, OWNER, Caller
+from trident.audience import MAIN_AGENT, Caller
 from trident.errors import TridentError
 from trident.markdown.location import agents
 from trident.operations.definition import Operation
@@ -47,8 +47,8 @@ class Visit:
             raise TridentError(f"A page's number is from 1 to {MAX_PAGE:,}.")
         return int(text)
 
-    def run(self, operation: Operation[..., Result], audience: str = OWNER, /, **arguments: object) -> Result:
-        call = self._service.call(Caller(self.agent, audience), "owner")
+    def run(self, operation: Operation[..., Result], /, **arguments: object) -> Result:
+        call = self._service.call(Caller(self.agent), "owner")
         result = operation.run(call, arguments)
         self.report.add(call.report)
         return result
