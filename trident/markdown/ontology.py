@@ -48,7 +48,7 @@ def update(home: Home, agent: str, folder: Path, always: bool) -> int:
 def write(folder: Path, files: dict[str, str]) -> int:
     """Lines and a schema that somebody else wrote are kept."""
     graph, schema = read_text(folder / GRAPH), read_text(folder / SCHEMA)
-    theirs = "".join(line for line in re.split(r"(?<=\n)", graph) if not _OUR_LINE.search(line))
+    theirs = without_our_lines(graph)
     if theirs and files and not theirs.endswith("\n"):
         theirs += "\n"
     swaps = [(GRAPH, graph, theirs + files.get(GRAPH, ""))]
@@ -58,6 +58,10 @@ def write(folder: Path, files: dict[str, str]) -> int:
         if not swap_text(folder / path, old, new):
             raise TridentError(f"Another program is changing {folder / path}. The next run writes it.")
     return sum(old != new for _, old, new in swaps)
+
+
+def without_our_lines(graph: str) -> str:
+    return "".join(line for line in re.split(r"(?<=\n)", graph) if not _OUR_LINE.search(line))
 
 
 def _files(db: Database, agent: str) -> dict[str, str]:

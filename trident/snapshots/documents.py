@@ -65,7 +65,7 @@ def _without_views(relative: str, text: str) -> str:
     MEMORY.md stays whole: it is small, and shows what the agent was told.
     """
     if relative == ontology.GRAPH:
-        return "".join(line for line in text.splitlines(keepends=True) if '"by":"trident"' not in line.replace(" ", ""))
+        return ontology.without_our_lines(text)
     blocks = {block.name for block in find_blocks(text)}
     if relative == STANDING_FILE or not (views := blocks & _VIEWS):
         return text

@@ -12,9 +12,10 @@ import pyarrow as pa
 from trident.files import save_atomic
 from trident.home import Home
 from trident.ids import make_id
+from trident.markdown.disk import MISSING, signature
 from trident.markdown.location import agents
 from trident.snapshots import cache, documents, journal, repository, tables
-from trident.snapshots.freshness import Stamp, file_stamp
+from trident.snapshots.freshness import Stamp
 from trident.snapshots.tables import Partition
 from trident.store.database import Database, reading
 from trident.store.migrations import FORMAT_VERSION
@@ -40,14 +41,14 @@ class _Folder:
         self._made: dict[str, list[str]] = orjson.loads(notes.read_bytes()) if notes.exists() else {}
 
     def is_current(self, name: str, source: str) -> bool:
-        return self._made.get(name, [])[:2] == [source, file_stamp(self.path / name)]
+        return self._made.get(name, [])[:2] == [source, signature(self.path / name)]
 
     def write(self, name: str, source: str, content: bytes) -> None:
         if content:
             save_atomic(self.path / name, content)
         else:
             (self.path / name).unlink(missing_ok=True)
-        self._made[name] = [source, file_stamp(self.path / name), cache.checksum_of(content)]
+        self._made[name] = [source, signature(self.path / name), cache.checksum_of(content)]
 
     def keep_only(self, names: set[str]) -> cache.Listing:
         for path in list(self.path.rglob("*")):
@@ -55,7 +56,7 @@ class _Folder:
                 path.unlink()
         self._made = {name: self._made[name] for name in sorted(names)}
         save_atomic(self._notes, orjson.dumps(self._made))
-        return {name: checksum for name, (_, written, checksum) in self._made.items() if written}
+        return {name: checksum for name, (_, written, checksum) in self._made.items() if written != MISSING}
 
 
 def export(home: Home, path: Path, snapshot_id: str | None = None) -> Export:
@@ -65,7 +66,7 @@ def export(home: Home, path: Path, snapshot_id: str | None = None) -> Export:
     files = documents.documents(home, stamp.agents)
     stamp = stamp.with_documents(files)
     for name, file in files.items():
-        if not folder.is_current(name, source := file_stamp(file)):
+        if not folder.is_current(name, source := signature(file)):
             folder.write(name, source, documents.exported(home, name, file))
     rows: Counter[str] = Counter()
     for partition in partitions:

@@ -11,6 +11,7 @@ import orjson
 from trident.files import save_atomic
 from trident.home import Home
 from trident.ids import make_id
+from trident.markdown.disk import signature
 from trident.snapshots import repository, tables
 from trident.snapshots.documents import documents
 from trident.store.database import reading
@@ -33,15 +34,7 @@ class Stamp:
         return cls(_store_stamp(home), rows, list(agents))
 
     def with_documents(self, files: Mapping[str, Path]) -> Self:
-        return replace(self, documents=make_id(*((name, file_stamp(files[name])) for name in sorted(files))))
-
-
-def file_stamp(path: Path) -> str:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return ""
-    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+        return replace(self, documents=make_id(*((name, signature(files[name])) for name in sorted(files))))
 
 
 def save_stamp(home: Home, stamp: Stamp) -> None:
@@ -69,7 +62,7 @@ def has_changed(home: Home) -> bool:
 
 
 def _store_stamp(home: Home) -> str:
-    return f"{file_stamp(home.database)} {file_stamp(home.database.with_suffix('.duckdb.wal'))}"
+    return f"{signature(home.database)} {signature(home.database.with_suffix('.duckdb.wal'))}"
 
 
 def _load(home: Home) -> Stamp | None:
