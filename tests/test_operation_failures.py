@@ -3,6 +3,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
@@ -79,8 +80,10 @@ def test_invalid_json_makes_the_run_incomplete_and_shows_the_backlog(shared_pref
 
 
 @pytest.mark.slow
-def test_a_month_of_runs_leaves_a_home_that_is_bounded_by_its_data(home, transcript, clock):
+def test_a_month_of_runs_leaves_a_home_that_is_bounded_by_its_data(home, transcript, clock, monkeypatch):
     """A day's other runs are idle ones like these. Prefect's own database has its test among the routines'."""
+    # LanceDB ages its versions by the real clock, on which this month takes seconds.
+    monkeypatch.setattr("trident.index.upkeep.KEEP_VERSIONS_FOR", timedelta(0))
     for day in range(30):
         learn(home, transcript(f"Locker {day} holds crate {day * 7}.", name=f"day-{day}", start=clock()))
         heartbeat(home)
