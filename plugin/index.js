@@ -124,7 +124,8 @@ function transcriptOf(settings, ctx) {
 }
 
 // Groups can be routed into the main session, and then its key no longer says who is listening.
-function described({ config }, facts) {
+function described(api, facts) {
+  const config = api.runtime.config.current();
   const scopes = [config?.session, ...(config?.bindings ?? []).map((binding) => binding.session)];
   const shared_with_groups = scopes.some((session) => session?.scope === "global" || session?.groupScope === "main");
   return { ...facts, shared_with_groups };

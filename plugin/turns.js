@@ -22,6 +22,7 @@ export class Turns {
       turn.facts.relayed = true;
       turn.facts.source = lineage(this.#turns.get(ctx.inputProvenance.sourceSessionKey)?.facts);
     }
+    turn.ended = false;
     keep(this.#turns, ctx.sessionKey, turn);
     return turn;
   }

@@ -8,6 +8,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
+INJECTED = re.compile(r"<trident-memory.*?</trident-memory>")
 BOT = {"id": 900, "is_bot": True, "first_name": "Test", "username": "test_bot", "can_join_groups": True}
 
 
@@ -57,7 +58,8 @@ class Model(JsonServer):
         messages = body["messages"]
         finished = [n for n, each in enumerate(messages) if each["role"] == "assistant" and not each.get("tool_calls")]
         turn = messages[max(finished, default=0) + 1 :]
-        marks = re.findall(r"\[#(\d+)\]", json.dumps([each for each in turn if each["role"] == "user"]))
+        said = json.dumps([each for each in turn if each["role"] == "user"])
+        marks = re.findall(r"\[#(\d+)\]", INJECTED.sub("", said))  # recall can quote another turn's number
         number = max(map(int, marks)) if marks and body.get("tools") else None
         self.requests.setdefault(number, []).append(body)
         step = self.script.get(number, "NO_REPLY" if body.get("tools") else "They talked about several things.")

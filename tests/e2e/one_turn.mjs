@@ -13,6 +13,7 @@ AbortSignal.timeout = (ms) => (waits.push(ms), timeout(ms));
 
 (await import(pathToFileURL(entry))).default.register({
   pluginConfig: { home, stateDir: home },
+  runtime: { config: { current: () => ({}) } },
   logger: { warn: (line) => log.push(line) },
   on: (name, handler) => (hooks[name] = handler),
   registerHook: (name, handler) => (hooks[name] = handler),

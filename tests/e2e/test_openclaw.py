@@ -1,13 +1,12 @@
 """One gateway, and one story: the tests run in order. People write through OpenClaw's Telegram channel."""
 
 import json
-import re
 
 import psutil
 import pytest
 
 from tests.e2e.gateway import OWNER, STRANGER, Exchange, Gateway, eventually
-from tests.e2e.loopback import Model, Telegram
+from tests.e2e.loopback import INJECTED, Model, Telegram
 from tests.support.transcripts import stored
 from trident import Memory
 
@@ -48,7 +47,7 @@ def in_a_new_conversation(gateway, *turn):
 
 def records(exchange):
     """The lines that Trident added to the first request."""
-    blocks = re.findall(r"<trident-memory.*?</trident-memory>", json.dumps(exchange.requests[0]))
+    blocks = INJECTED.findall(json.dumps(exchange.requests[0]))
     return [line for block in blocks for line in block.split("\\n") if line.startswith("- [")]
 
 

@@ -1,4 +1,9 @@
+from tests.support.snapshots import places_holding
 from trident import Memory
+from trident.audience import Caller
+from trident.operations.context import get_context
+from trident.snapshots.create import create_snapshot
+from trident.turns.session_state import LINE_CHARS
 from trident.turns.turn import Turn
 
 TASK = "Help me move the invoices from the old ledger to the new one."
@@ -50,3 +55,28 @@ def test_the_block_leaves_the_workspace_when_somebody_else_talks_to_the_agent(ho
     host.says("Hello there, who are you?", session="other", audience="sender:222")
     host.settle()
     assert state(home) == "My own words.\n"
+
+
+def test_a_forget_clears_a_context_that_retells_the_memory(host, home):
+    memory = Memory(home)
+    other = memory.remember("The dentist is on Friday")
+    memory.set_context("Moving the billing service to Postgres")
+    host.says(DECISION, TASK)
+    host.settle()
+    assert "Moving the billing service" in state(home)
+    memory.forget(other.id)
+    assert get_context(home, Caller()).text
+    memory.forget(memory.list(kind=["decision"])[0].id)
+    assert "Postgres" not in state(home) and not get_context(home, Caller()).text
+
+
+def test_an_erasure_leaves_no_context_and_no_cut_line(host, home):
+    memory = Memory(home)
+    memory.set_context("Booking a visit to Zelnik")
+    host.says(TASK, f"{'and so on ' * (LINE_CHARS // 10 - 1)}Quorvath Zelnik, is he any good?")
+    host.settle()
+    assert "visit to Zelnik" in state(home) and "Quorvath Z …" in state(home)
+    create_snapshot(home)
+    memory.forget(matching="Quorvath Zelnik", hard=True, confirm=True)
+    assert places_holding(home.path, "Quorvath") == places_holding(home.path, "Zelnik") == []
+    assert TASK in state(home)

@@ -42,7 +42,8 @@ def accounts(config: Config) -> Iterator[Account]:
     defaults = value_at(config, ["channels", "defaults"]) or {}
     for name, channel in (config.get("channels") or {}).items():
         if name not in _NOT_CHANNELS and isinstance(channel, dict) and channel.get("enabled") is not False:
-            for account in [{}, *(channel.get("accounts") or {}).values()]:
+            overrides: list[Config] = [{}, *(channel.get("accounts") or {}).values()]
+            for account in overrides:
                 if account.get("enabled") is not False:
                     yield Account(name, defaults | channel | account)
 

@@ -22,11 +22,13 @@ PAUSE_SECONDS = 0.25
 MOST_PAUSES = 8
 
 _FIRST_CALL_IMPORTS = (
-    "operations.arguments",
-    "operations.storing",
-    "operations.fetching",
-    "markdown.render",
-    "signals.first_pass",
+    "lancedb",  # a new home has no index yet, so recall does not load it
+    "trident.markdown.render",
+    "trident.operations.arguments",
+    "trident.operations.fetching",
+    "trident.operations.storing",
+    "trident.schemas.buckets",
+    "trident.signals.first_pass",
 )
 
 log = logging.getLogger("trident.server")
@@ -67,10 +69,12 @@ class Service:
         """Load the model, the index and the code, so that the first turn is as quick as the rest."""
         from trident.recall.pack import recall
         from trident.recall.standing import standing_block
+        from trident.schemas.messages import ARROW_SCHEMA, VALUES
         from trident.signals.builtin import Turn, propose
 
         for module in _FIRST_CALL_IMPORTS:
-            import_module(f"trident.{module}")
+            import_module(module)
+        VALUES.validate(ARROW_SCHEMA.empty_table())  # pandera loads its backend at the first check
         try:
             recall(self.home, Caller(), "What did we decide yesterday?")
             standing_block(self.home, Caller())

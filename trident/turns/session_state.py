@@ -4,16 +4,15 @@ from trident.audience import OWNER, Caller
 from trident.home import Home
 from trident.items import Item
 from trident.markdown.blocks import as_text, write_block
+from trident.markdown.files import STATE_BLOCK, STATE_FILE
 from trident.markdown.location import bucket_folder
-from trident.operations.context import get_context
+from trident.operations.context import context_id, get_context
 from trident.recall.block import SHORT_ID_CHARS, count_tokens
 from trident.routines.mentions import sections
 from trident.store.database import Database, reading
 from trident.store.items import load_items, memory_item
 from trident.store.memories import select_memories
 
-FILE = "SESSION-STATE.md"
-BLOCK = "session-state"
 TASK = "Current task"
 
 REQUESTS = 3
@@ -40,14 +39,14 @@ def write_state(home: Home, agent: str, session: str) -> None:
         with reading(home) as db:  # held while writing, so that a forget cannot come in between
             folder, state = bucket_folder(home, agent, db), load_state(db, agent, session)
             if state[TASK]:
-                write_block(folder / FILE, BLOCK, _markdown(state, get_context(home, Caller(agent)).text))
+                write_block(folder / STATE_FILE, STATE_BLOCK, _markdown(home, Caller(agent), state))
         if folder != home.workspace(agent):
             remove_state(home, agent)
 
 
 def remove_state(home: Home, agent: str) -> None:
     with home.lock("markdown"):
-        write_block(home.workspace(agent) / FILE, BLOCK, "")
+        write_block(home.workspace(agent) / STATE_FILE, STATE_BLOCK, "")
 
 
 def brief(item: Item) -> str:
@@ -55,13 +54,15 @@ def brief(item: Item) -> str:
     return text if len(text) <= LINE_CHARS else f"{text[:LINE_CHARS]} …"
 
 
-def _markdown(state: State, context: str) -> str:
-    """Each line ends in an id, by which a forget or an erasure takes it out."""
-    lines = {
-        title: [f"- {as_text(brief(item))} ({item.id[:SHORT_ID_CHARS]})" for item in items]
-        for title, items in state.items()
-    }
-    return sections({"Working on": [as_text(context)] if context else [], **lines})
+def _markdown(home: Home, owner: Caller, state: State) -> str:
+    context = get_context(home, owner).text
+    lines = {title: [_line(brief(item), item.id) for item in items] for title, items in state.items()}
+    return sections({"Working on": [_line(context, context_id(owner))] if context else [], **lines})
+
+
+def _line(text: str, line_id: str) -> str:
+    """It ends in an id, by which a forget or an erasure takes it out."""
+    return f"- {as_text(text)} ({line_id[:SHORT_ID_CHARS]})"
 
 
 def _latest_requests(db: Database, agent: str, session: str) -> list[Item]:

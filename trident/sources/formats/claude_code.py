@@ -12,6 +12,7 @@ from trident.sources.messages import Entry, Message, VisibilityChange
 _BOOKKEEPING = re.compile(
     r"system|attachment|summary|progress|(?:permission-)?mode|queue-operation|file-history-\w+|agent-\w+|\w+-title"
     r"|last-prompt|\w+-link|started|result|relocated|worktree-state|bridge-session|atis-latch|tag"
+    r"|api-request(?:-\w+)?|cost-state"
 )
 _COMMAND_ARGUMENTS = re.compile(r"</?command-args>")
 _NOT_TYPED = ("task-notification", "peer", "coordinator", "channel", "auto-continuation")
