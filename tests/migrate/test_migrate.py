@@ -10,7 +10,6 @@ from tests.support.snapshots import contents, found, places_holding
 from tests.support.stored import current_memories, files_under, keep
 from tests.support.transcripts import OpenClawState, events, from_channel, said, stored, uuid
 from trident import Memory
-from trident.audience import Caller
 from trident.erasure.erase import erase
 from trident.erasure.plan import plan_erasure
 from trident.errors import NotFoundError, TridentError
@@ -20,7 +19,6 @@ from trident.migrate.apply import migrate
 from trident.migrate.plan import plan_migration
 from trident.sources.ingest import ingest
 from trident.store.database import reading
-from trident.summaries.expand import expand
 
 SECRET = "q8Zr2LmX91vTb7Kd"
 FILES = {
@@ -138,13 +136,13 @@ def test_lossless_claws_graph_can_be_walked_by_its_own_audience(home, lcm):
     assert set(stored(home, "agent, audience")) == {("main", "owner"), ("main", "group:77"), ("shop", "sender:55")}
     assert stored(home, where="role = 'tool'") == [""]
     top = summaries(home)["Pottery plans so far."]["id"]
-    [node] = expand(home, Caller(), [top], 2)
-    assert [[leaf.item.text for leaf in child.children] for child in node.children] == [
+    [node] = Memory(home).expand([top], max_depth=2)
+    assert [[leaf.entry.text for leaf in child.children] for child in node.children] == [
         [TURNS[0][2], "Ordered it"],
         ["Use celadon glaze, and SERVICE_TOKEN=[masked]"],
     ]
     with pytest.raises(NotFoundError):
-        expand(home, Caller(audience="group:77"), [top], 1)
+        Memory(home, audience="group:77").expand([top], max_depth=1)
     assert summaries(home)["The group planned a picnic."]["audience"] == "group:77"
     assert not any(run(home, lcm).counts.values())
     assert lcm.read_bytes() == original

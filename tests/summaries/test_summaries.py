@@ -4,13 +4,12 @@ import pytest
 
 from tests.support.model_server import ModelServer, Raw
 from tests.support.stored import keep, say
-from trident.audience import Caller
-from trident.errors import NotFoundError
+from trident import Memory
+from trident.errors import NotFoundError, TridentError
 from trident.lifecycle.manage import forget, restore
 from trident.store.changes import announce
 from trident.store.database import reading, transaction
 from trident.summaries.build import has_work, summarise
-from trident.summaries.expand import expand
 from trident.summaries.records import select_summaries
 
 
@@ -25,7 +24,7 @@ def all_text(home):
 
 
 def messages_under(node):
-    return [node.item.text] if node.item.type == "message" else [t for c in node.children for t in messages_under(c)]
+    return [node.entry.text] if node.entry.type == "message" else [t for c in node.children for t in messages_under(c)]
 
 
 def test_a_week_expands_to_its_exact_messages(home, clock):
@@ -38,12 +37,19 @@ def test_a_week_expands_to_its_exact_messages(home, clock):
     assert [len(summaries(home, level)) for level in ("part", "conversation", "day", "week")] == [3, 2, 2, 1]
     [week] = summaries(home, "week")
     assert "dentist" in week.text
-    [root] = expand(home, Caller(), [week.id[:8]], max_depth=4)
+    [root] = Memory(home).expand([week.id[:8]], max_depth=4)
     assert messages_under(root) == [*said, "The dentist is on Friday."]
-    [shallow] = expand(home, Caller(), [week.id], max_depth=1)
-    assert [(day.item.kind, day.children, day.unopened) for day in shallow.children] == [("day", [], 1)] * 2
+    [shallow] = Memory(home).expand([week.id], max_depth=1)
+    assert [(day.entry.kind, day.children, day.unopened) for day in shallow.children] == [("day", [], 1)] * 2
     assert not has_work(home)
     assert not summarise(home).counts
+
+
+def test_a_transcripts_id_is_not_taken_for_the_start_of_another(home):
+    memory = keep(home, "I prefer aisle seats")
+    [message] = say(home, "The dentist is on Friday.", source_id=memory.id[:4])
+    with pytest.raises(TridentError, match=f"fits several ids .*{message['id']}"):
+        Memory(home).expand([message["source_id"]])
 
 
 def test_an_extract_prefers_what_became_a_memory(home):
@@ -80,8 +86,8 @@ def test_audiences_are_never_mixed(home):
     owners = [summary.id for summary in summaries(home) if summary.audience == "owner"]
     for item_id in (*owners, memory.id, private["id"], private["source_id"]):
         with pytest.raises(NotFoundError):
-            expand(home, Caller(audience="sender:7"), [item_id], 3)
-    assert messages_under(expand(home, Caller(), [memory.id], 1)[0]) == ["My salary is 91k."]
+            Memory(home, audience="sender:7").expand([item_id], max_depth=3)
+    assert messages_under(Memory(home).expand([memory.id], max_depth=1)[0]) == ["My salary is 91k."]
 
 
 def test_a_forget_takes_effect_at_once_and_leaves_the_other_facts(home):
@@ -95,7 +101,7 @@ def test_a_forget_takes_effect_at_once_and_leaves_the_other_facts(home):
     assert "91k" not in all_text(home)
     assert "dentist" in summaries(home, "week")[0].text
     with pytest.raises(NotFoundError):
-        expand(home, Caller(), [memory.id], 1)
+        Memory(home).expand([memory.id], max_depth=1)
 
     with transaction(home) as db:
         restore(db, memory)
@@ -133,7 +139,7 @@ def test_a_compaction_is_in_the_graph_until_it_may_retell_something_forgotten(ho
     summarise(home)
     first, _ = summaries(home, "compaction")
     assert first.id in summaries(home, "day")[0].children
-    assert messages_under(expand(home, Caller(), [first.id], 1)[0])[0] == "My salary is 91k."
+    assert messages_under(Memory(home).expand([first.id], max_depth=1)[0])[0] == "My salary is 91k."
 
     with transaction(home) as db:
         forget(db, memory)

@@ -47,8 +47,8 @@ def expand_entries(call: Call, ids: Sequence[str], query: str, max_depth: int) -
     with reading(call.home) as db:
         items = [_unforgotten(find_item(db, call.caller, given)) for given in dict.fromkeys(ids)]
         around = {item.id: _turns_around(db, call, item, max_depth) for item in items if item.type == "message"}
-    made = [item.id for item in items if item.type in ("memory", "summary")]
-    nodes = {node.item.id: node for node in expand(call.home, call.caller, made, max_depth)} if made else {}
+        made = {item.id: item for item in items if item.type in ("memory", "summary")}
+        nodes = {node.item.id: node for node in expand(db, call.caller, list(made.values()), max_depth)}
     _count_uses(call, items)
     roots = [nodes.get(item.id) or Node(item, [Node(turn, []) for turn in around.get(item.id, ())]) for item in items]
     return _branches(call, roots, count())

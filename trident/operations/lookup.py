@@ -15,7 +15,9 @@ def find_item(db: Database, caller: Caller, given: str) -> Item:
     """`given` is an id, the start of one, or a message's id in its transcript, as `sources` shows it."""
     given = given.strip()
     found = _by_prefix(db, caller, given.lower()) if len(given) >= SHORTEST_PREFIX else []
-    found = found or _matching(db, "message", "messages", own_rows(caller), "source_id = ?", given)
+    if [item.id for item in found] != [given.lower()]:  # a transcript's "1234" may also start one of Trident's ids
+        named = _matching(db, "message", "messages", own_rows(caller), "source_id = ?", given)
+        found += [item for item in named if item not in found]
     if not found:
         raise NotFoundError(
             f"Nothing has the id {given[:80]!r}. A search shows the ids; give at least {SHORTEST_PREFIX} characters."

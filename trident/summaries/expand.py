@@ -5,17 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from trident.audience import Caller
-from trident.errors import NotFoundError, TridentError
-from trident.home import Home
 from trident.items import Item, ItemType
-from trident.store.database import Database, reading
+from trident.store.database import Database
 from trident.store.items import load_items
 
-SHORTEST_PREFIX = 4
-FULL_ID = 16
 MOST_ITEMS = 2000
 
-_TABLES: dict[ItemType, str] = {"summary": "summaries", "memory": "memories", "message": "messages", "note": "notes"}
+_BELOW: tuple[ItemType, ...] = ("summary", "message")
 
 
 @dataclass
@@ -25,54 +21,32 @@ class Node:
     unopened: int = 0  # children beyond the depth or the size limit: expand this item to see them
 
 
-def expand(home: Home, caller: Caller, ids: Sequence[str], max_depth: int) -> list[Node]:
-    """The items with these ids or id prefixes, each with up to `max_depth` levels below it."""
-    with reading(home) as db:
-        roots = [Node(_find(db, caller, prefix)) for prefix in dict.fromkeys(ids)]
-        level, room = roots, MOST_ITEMS
-        for depth in range(max(max_depth, 0) + 1):
-            below = _children(db, [node.item for node in level])
-            opened = []
-            for node in level:
-                size = len(below[node.item.id])
-                if depth < max_depth and (size <= room or depth == 0):
-                    opened.append(node)
-                    room -= size
-                else:
-                    node.unopened = size
-            wanted = {child for node in opened for child in below[node.item.id]}
-            items = {item.id: item for item in _visible(db, caller, wanted, ("summary", "message"))}
-            for node in opened:
-                node.children = [Node(items[child]) for child in below[node.item.id] if child in items]
-            level = [child for node in opened for child in node.children]
-            if not level:
-                break
+def expand(db: Database, caller: Caller, items: Sequence[Item], max_depth: int) -> list[Node]:
+    """Each item with up to `max_depth` levels below it, as far as the caller may see them."""
+    roots = [Node(item) for item in items]
+    level, room = roots, MOST_ITEMS
+    for depth in range(max_depth + 1):
+        below = _children(db, [node.item for node in level])
+        opened = []
+        for node in level:
+            size = len(below[node.item.id])
+            if depth < max_depth and (size <= room or depth == 0):
+                opened.append(node)
+                room -= size
+            else:
+                node.unopened = size
+        visible = _visible(db, caller, {child for node in opened for child in below[node.item.id]})
+        for node in opened:
+            node.children = [Node(visible[child]) for child in below[node.item.id] if child in visible]
+        level = [child for node in opened for child in node.children]
+        if not level:
+            break
     return roots
 
 
-def _find(db: Database, caller: Caller, prefix: str) -> Item:
-    prefix = prefix.strip()
-    ids = set(db.column("SELECT id FROM messages WHERE source_id = ?", [prefix])) if len(prefix) != FULL_ID else set()
-    if len(prefix) >= SHORTEST_PREFIX:
-        test = "id = ?" if len(prefix) == FULL_ID else "starts_with(id, ?)"
-        for table in _TABLES.values():
-            ids.update(db.column(f"SELECT id FROM {table} WHERE {test}", [prefix.lower()]))
-    found = _visible(db, caller, ids or db.column("SELECT id FROM messages WHERE source_id = ?", [prefix]), _TABLES)
-    if not found:
-        raise NotFoundError(f"Nothing has an id that starts with {prefix!r}. A search shows the ids.")
-    if len(found) > 1:
-        raise TridentError(f"{prefix!r} fits several items ({', '.join(item.id for item in found[:10])}). Name one.")
-    return found[0]
-
-
-def _visible(db: Database, caller: Caller, ids: Collection[str], types: Collection[ItemType]) -> list[Item]:
-    return [
-        item
-        for item_type in types
-        for item in load_items(db, item_type, ids)
-        if item.state != "forgotten"
-        and (caller.sees(item.agent, item.audience) or (caller.is_owner and caller.agent in item.shared_with))
-    ]
+def _visible(db: Database, caller: Caller, ids: Collection[str]) -> dict[str, Item]:
+    items = (item for item_type in _BELOW for item in load_items(db, item_type, ids))
+    return {item.id: item for item in items if caller.sees(item.agent, item.audience)}
 
 
 def _children(db: Database, items: Sequence[Item]) -> defaultdict[str, list[str]]:
