@@ -13,7 +13,7 @@ from typing import Any
 from trident.home import Home
 from trident.signals.builtin import Proposal
 from trident.signals.classify import classify
-from trident.signals.consolidate import relate
+from trident.signals.consolidate import plan_write
 from trident.stages import Runner
 from trident.store.database import reading, transaction
 from trident.store.memories import new_memory
@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=100_000)
     step = parser.parse_args().messages // STEPS // 20 * 20
-    print("| Messages | Memories | Backfill, µs a message | One turn with a statement, ms | `relate`, ms |")
+    print("| Messages | Memories | Backfill, µs a message | One turn with a statement, ms | `plan_write`, ms |")
     with tempfile.TemporaryDirectory() as folder:
         home, size = Home.open(folder), 0
         fields: dict[str, Any] = {"kind": "fact", "origin": "owner", "memory_type": "factual", "valid_from": home.now()}
@@ -73,7 +73,7 @@ def main() -> None:
             size += count
             turn = statistics.median(classify_seconds(home, size + 20 * n, 2) for n in range(TRIALS))
             size += 20 * TRIALS
-            related = statistics.median(cpu_seconds(lambda: relate(home, memory)) for _ in range(TRIALS))
+            related = statistics.median(cpu_seconds(lambda: plan_write(home, memory)) for _ in range(TRIALS))
             with reading(home) as db:
                 stored = " | ".join(
                     f"{db.value(f'SELECT count(*) FROM {each}'):,}" for each in ("messages", "memories")

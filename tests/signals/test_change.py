@@ -10,7 +10,7 @@ from trident.lifecycle.manage import edit, forget, set_pinned
 from trident.recall.search import Query, search
 from trident.signals import first_pass
 from trident.signals.classify import classify
-from trident.signals.consolidate import plan_write, relate
+from trident.signals.consolidate import plan_write
 from trident.signals.support import follow_visibility
 from trident.sources.ingest import ingest
 from trident.stages import INLINE
@@ -158,11 +158,9 @@ def test_nothing_is_replaced_across_audiences_speakers_or_agents(home, transcrip
 
 def test_an_agent_never_replaces_the_owners_word(home, transcript):
     learn(home, transcript("Staging is on port 8443.", start=JANUARY))
-    for origin in ("tool", "assistant"):
-        assert relate(home, stored_by_tool(home, "Staging is on port 9000.", origin=origin)).replaces is None
-    assert (
-        relate(home, stored_by_tool(home, "Staging is on port 9000.", origin="owner")).replaces == memories(home)[0].id
-    )
+    for origin, replaced in (("tool", None), ("assistant", None), ("owner", memories(home)[0].id)):
+        planned = plan_write(home, stored_by_tool(home, "Staging is on port 9000.", origin=origin))
+        assert planned.relation.replaces == replaced
 
 
 def test_the_owners_turn_confirms_what_the_agent_stored_and_closes_the_old_fact(home, transcript):

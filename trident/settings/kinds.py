@@ -9,6 +9,8 @@ MemoryType = Literal["factual", "project", "episodic", "procedural"]
 
 STANDING_FILE = "MEMORY.md"
 LOG_KIND = "log"  # a write-ahead entry: it goes to the daily log alone, and no classifier yields it
+ASSISTANT_KINDS = ("self", "lesson", "project", "subagent")  # all that the assistant's own turns may yield
+PROJECT_KINDS = ("project", "decision")  # their topic is a project's name
 
 
 class Kind(Section):

@@ -48,7 +48,3 @@ def plan_write(home: Home, memory: MemoryRecord, evidence: Sequence[Evidence] = 
     held = ledger.settle(statement, match)
     relation = Relation(held.id if match.repeated else None, held.thread if match.rivals else None)
     return PlannedWrite(relation, ledger, held.id)
-
-
-def relate(home: Home, memory: MemoryRecord) -> Relation:
-    return plan_write(home, memory).relation

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
-from trident.signals.statements import MESSAGE_COLUMNS, Message
+from trident.signals.statements import Message
 from trident.store.database import Database, Parameters
 
 CONTEXT_TURNS = 3
@@ -13,7 +13,7 @@ SPOKEN = "role IN ('user', 'assistant') AND text != '' AND visibility = 'current
 
 def select_messages(db: Database, condition: str, parameters: Parameters = ()) -> list[Message]:
     """In the order in which they were said."""
-    table = db.arrow(f"SELECT {MESSAGE_COLUMNS} FROM messages WHERE {condition}", parameters)
+    table = db.arrow(f"SELECT {', '.join(Message._fields)} FROM messages WHERE {condition}", parameters)
     return in_order(list(map(Message, *(column.to_pylist() for column in table.columns))))
 
 

@@ -4,10 +4,9 @@ import re
 from dataclasses import replace
 
 from trident.home import Home
+from trident.settings.kinds import PROJECT_KINDS
 from trident.store.database import reading
 from trident.store.memories import MemoryRecord
-
-PROJECT_KINDS = ("project", "decision")
 
 
 class Projects:

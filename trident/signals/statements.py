@@ -13,7 +13,6 @@ from trident.signals.timing import resolve_dates
 from trident.store.memories import MemoryRecord, Origin, new_memory
 
 BUILTIN = "builtin"
-MESSAGE_COLUMNS = "id, agent, audience, conversation, conversation_kind, position, role, speaker, by_owner, time, text"
 
 
 class Message(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from trident.signals.builtin import Proposal
-from trident.signals.builtin.sentences import sentence_spans
+from trident.signals.builtin.sentences import is_question, sentence_spans
 from trident.signals.change.slots import slots_of
 
 MAX_MESSAGE_CHARS = 1000
@@ -24,7 +24,7 @@ def possible_updates(text: str, kept: Sequence[Proposal]) -> Iterator[Proposal]:
         return
     for start, end in sentence_spans(text):
         sentence = text[start:end]
-        if len(sentence) > MAX_SENTENCE_CHARS or sentence.endswith(("?", "？")) or not _CUE.search(sentence):
+        if len(sentence) > MAX_SENTENCE_CHARS or is_question(sentence) or not _CUE.search(sentence):
             continue
         if not any(start < proposal.end and proposal.start < end for proposal in kept):
             is_clear = (

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from trident.index.embedder import EmbedderUnavailable, Floats, LocalEmbedder, local_embedder
-from trident.settings.kinds import BUILT_IN_KINDS
+from trident.settings.kinds import ASSISTANT_KINDS, BUILT_IN_KINDS
 from trident.signals.builtin.features import disputes, word_features
 from trident.signals.builtin.heads import KINDS, Heads, load_heads
 from trident.signals.builtin.sentences import is_question
@@ -23,7 +23,7 @@ CONFIDENT = 1.5
 LENGTH_PENALTY = {"user": 0.5, "assistant": 1.0}
 
 MAX_STATEMENTS = {"user": 24, "assistant": 3}
-_KINDS_OF = {"user": KINDS, "assistant": ("self", "lesson", "project", "subagent")}
+_KINDS_OF = {"user": KINDS, "assistant": ASSISTANT_KINDS}
 _PUT_AS_QUESTIONS = ("preference", "correction")  # "Could you always use metric?"
 _IMPORTANCE = {"highest": 0.9, "high": 0.75, "medium": 0.6, "low": 0.5}
 

@@ -2,7 +2,7 @@
 
 import re
 
-from trident.settings.kinds import FIXED_TOPICS
+from trident.settings.kinds import FIXED_TOPICS, PROJECT_KINDS
 from trident.signals.builtin.lexicon import word_classes
 
 GENERAL = "general"
@@ -53,7 +53,7 @@ _NOT_A_NAME = re.compile(r"the|our|this|that|your|his|her|their|new|android|ios|
 
 
 def topic_of(kind: str, text: str) -> str:
-    if kind in ("project", "decision"):
+    if kind in PROJECT_KINDS:
         return _project_named(text)
     if kind not in _TOPICS:
         return ""

@@ -181,9 +181,8 @@ def _swaps(old: Wording, new: Wording, kind: str) -> bool:
     if old.negated != new.negated or len(old.terms - new.terms) > GAP_TERMS:
         return False
     if old.terms == new.terms:
-        return bool(new.rejected - old.rejected or new.gives_reason > old.gives_reason) and _skeleton(old) == _skeleton(
-            new
-        )
+        says_more = bool(new.rejected - old.rejected) or new.gives_reason > old.gives_reason
+        return says_more and _skeleton(old) == _skeleton(new)
     if old.terms < new.terms:  # restated with more, as in "I prefer short answers with bullet points now"
         is_wish = old.words[:2] == new.words[:2] and any(word.term in ("prefer", "want") for word in old.words)
         return is_wish and bool(new.change) and len(old.terms) > 1

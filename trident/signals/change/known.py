@@ -36,22 +36,20 @@ def load_known(home: Home, statements: Sequence[Statement], message_ids: Collect
         catch_up(home)
 
 
-def catch_up(home: Home) -> int:
-    """Give keys and entities to versions that have none, such as edits. Returns how many there were."""
-    count = 0
+def catch_up(home: Home) -> None:
+    """Give keys and entities to versions that have none, such as edits."""
     while True:
         with reading(home) as db:
             ids = unkeyed_ids(db, CATCH_UP_BATCH)
             memories = get_memories(db, ids) if ids else []
         if not memories:
-            return count
+            return
         keys = {memory.id: keys_of(memory) for memory in memories}
         with transaction(home) as db:
             left = set(unkeyed_ids(db, CATCH_UP_BATCH)) & keys.keys()
             store_keys(db, {memory_id: keys[memory_id] for memory_id in keys if memory_id in left})
             left -= set(db.column("SELECT memory_id FROM entities WHERE memory_id IN (SELECT unnest(?))", [ids]))
             store_entities(db, [(memory, (), ()) for memory in memories if memory.id in left])
-        count += len(memories)
 
 
 def _load(db: Database, known: Known, statements: Sequence[Statement], message_ids: Collection[str]) -> None:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from trident.ids import make_id
@@ -212,7 +213,7 @@ class Ledger:
         closes = {
             version.id: following.valid_from
             for thread in touched
-            for version, following in zip(self._threads[thread], self._threads[thread][1:], strict=False)
+            for version, following in pairwise(self._threads[thread])
         }
         return [replace(self.known.versions[each], valid_until=closes.get(each)) for each in self.outcome.added]
 

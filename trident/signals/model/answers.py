@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date
 from functools import partial
 
@@ -12,12 +11,12 @@ from trident.entities.vocabulary import SPEAKER, Entity, Link, name_key
 from trident.erasure.tombstones import load_tombstones
 from trident.home import Home
 from trident.index.terms import terms_of
-from trident.settings.kinds import LOG_KIND
+from trident.settings.kinds import ASSISTANT_KINDS, LOG_KIND
 from trident.signals.builtin.sentences import sentence_spans
 from trident.signals.change.wording import read_wording
 from trident.signals.echoes import Personas
 from trident.signals.history import previous_texts
-from trident.signals.model.form import ASSISTANT_KINDS, Found
+from trident.signals.model.form import Found
 from trident.signals.statements import Message, Source, Statement, draft_memory, was_erased
 from trident.signals.timing import DUE_KINDS
 from trident.sources.masking import mask
@@ -176,6 +175,7 @@ def _source(message: Message, found: Found) -> tuple[Source | None, bool]:
 
 
 def _day(spelt: str) -> date | None:
-    with suppress(ValueError):
+    try:
         return date.fromisoformat(spelt[:10])
-    return None
+    except ValueError:
+        return None

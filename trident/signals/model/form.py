@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from pydantic import BaseModel
 
 from trident.entities.vocabulary import PREDICATES, EntityType
-from trident.settings.kinds import FIXED_TOPICS, LOG_KIND, Kind
-
-ASSISTANT_KINDS = ("self", "lesson", "project", "subagent")
+from trident.settings.kinds import ASSISTANT_KINDS, FIXED_TOPICS, LOG_KIND, Kind
 
 
 class NamedEntity(BaseModel):

@@ -45,10 +45,9 @@ def apply_answer(home: Home, answer_id: str, answer: Answer) -> Report:
             earlier = {held for each in by_message for _, held in ledger.known.readings.get(each, ())}
             cited = {link.memory_id for link in ledger.outcome.evidence if not link.echo}
             dropped = _drop_unconfirmed(db, sorted(earlier - upheld - cited), answer.model)
-    report = Report(ledger.outcome.counts())
-    others = {"read_by_model": len(by_message), "dropped": dropped}
-    report.counts.update(others | {"rejected": len(answer.statements) - len(statements)})
-    return Report(+report.counts)
+    counts = ledger.outcome.counts()
+    counts.update(read_by_model=len(by_message), dropped=dropped, rejected=len(answer.statements) - len(statements))
+    return Report(+counts)
 
 
 def mark_read(db: Database, ids: list[str], reader: str) -> None:
