@@ -1,9 +1,12 @@
 """What people and agents do to one memory. Each change is made inside the caller's transaction."""
 
 from trident.audience import OWNER, Caller
+from trident.erasure.echoes import content_words, sentences
 from trident.errors import NotFoundError, TridentError
-from trident.lifecycle.retellings import retellings_of
+from trident.home import Home
+from trident.lifecycle.retellings import retellings_of, retells
 from trident.lifecycle.tiers import move_to_tier
+from trident.operations.context import context_id, drop_context, get_context
 from trident.routines.mentions import drop_mentions
 from trident.signals.timing import resolve_dates
 from trident.store.audit import Event, record_events
@@ -20,6 +23,7 @@ from trident.store.memories import (
     select_memories,
     set_state,
 )
+from trident.store.notes import announce_notes_repeating
 from trident.summaries.records import drop_summaries_of
 
 SHORTEST_PREFIX = 4
@@ -47,13 +51,18 @@ def forget(db: Database, memory: MemoryRecord, erase_requested: bool = False) ->
     set_state(db, ids, status="forgotten", erase_requested=erase_requested)
     message_ids = db.column("SELECT message_id FROM evidence WHERE memory_id IN (SELECT unnest(?))", [ids])
     drop_summaries_of(db, message_ids)
-    drop_mentions(db.home, memory.agent, [*ids, *message_ids])
+    announce_notes_repeating(db, memory.agent, [version.text for version in versions])
+    caller = Caller(memory.agent, memory.audience)
+    _drop_retelling_context(db.home, caller, versions)
+    drop_mentions(db.home, memory.agent, [*ids, *message_ids, context_id(caller)])
     _audit(db, memory, "erasure requested" if erase_requested else "forgotten")
 
 
 def restore(db: Database, memory: MemoryRecord) -> None:
     """Bring it back from being forgotten, archived or done."""
-    set_state(db, _version_ids(db, memory), status="active", erase_requested=False, done_at=None)
+    versions = _versions(db, memory)
+    set_state(db, [version.id for version in versions], status="active", erase_requested=False, done_at=None)
+    announce_notes_repeating(db, memory.agent, [version.text for version in versions])
     newest = _newest(db, memory)
     if newest.tier == "archive":
         move_to_tier(db, [newest], "warm", "restored")
@@ -105,6 +114,12 @@ def confirm(db: Database, memory: MemoryRecord) -> None:
 def mark_done(db: Database, memory: MemoryRecord) -> None:
     set_state(db, [_newest(db, memory).id], done_at=db.home.now())
     _audit(db, memory, "done")
+
+
+def _drop_retelling_context(home: Home, caller: Caller, versions: list[MemoryRecord]) -> None:
+    context = sentences(get_context(home, caller).text)
+    if any(retells(sentence, content_words(version.text)) for sentence in context for version in versions):
+        drop_context(home, caller)
 
 
 def _versions(db: Database, memory: MemoryRecord) -> list[MemoryRecord]:

@@ -9,6 +9,7 @@ from trident.audience import OWNER
 from trident.items import FILLER, Item, ItemType
 from trident.store.database import Database, Row
 from trident.store.memories import MemoryRecord, get_memories
+from trident.store.notes import forgotten_words, repeating_lines
 
 HIDDEN = "[…]"
 
@@ -146,7 +147,12 @@ def _load_notes(db: Database, ids: list[str]) -> list[Item]:
         f"SELECT id, text, time, agent, path AS conversation FROM notes WHERE {_BY_ID} AND valid_until IS NULL",
         [ids],
     )
-    return [Item(type="note", kind="note", sources=(), audience=OWNER, **row) for row in rows]
+    forgotten = {agent: forgotten_words(db, agent) for agent in {row["agent"] for row in rows}}
+    return [
+        Item(type="note", kind="note", sources=(), audience=OWNER, **row | {"text": text})
+        for row in rows
+        if (text := hide_spans(row["text"], repeating_lines(row["text"], forgotten[row["agent"]])))
+    ]
 
 
 def _load_summaries(db: Database, ids: list[str]) -> list[Item]:
