@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from trident.home import Home
+from trident.settings.kinds import LOG_KIND
 from trident.signals.change.commit import commit
 from trident.signals.change.known import load_known
 from trident.signals.change.ledger import Ledger
 from trident.signals.change.likeness import likeness
 from trident.signals.change.voices import same_voice, standing
 from trident.signals.change.wording import read_wording
+from trident.signals.scope import LOCK
 from trident.signals.statements import Statement
 from trident.store.audit import Event
 from trident.store.database import transaction
@@ -19,7 +21,15 @@ NEAR_SIMILARITY = 0.85
 
 def merge_near_duplicates(home: Home, recent: Sequence[MemoryRecord]) -> int:
     """The fuller one takes over the other's sources and pin. Returns how many were merged away."""
-    ledger = Ledger(load_known(home, [Statement(memory) for memory in recent]))
+    with home.lock(LOCK):
+        ledger = Ledger(load_known(home, [Statement(memory) for memory in recent]))
+        _merge(ledger, recent)
+        with transaction(home) as db:
+            commit(db, ledger)
+    return len(ledger.outcome.merged)
+
+
+def _merge(ledger: Ledger, recent: Sequence[MemoryRecord]) -> None:
     versions = ledger.known.versions
     for memory in recent:
         for other in ledger.known.candidates[memory.id]:
@@ -32,9 +42,6 @@ def merge_near_duplicates(home: Home, recent: Sequence[MemoryRecord]) -> int:
                     ledger.outcome.merged.append((lesser.thread, fuller.thread))
                     ledger.outcome.events[-1] = Event(fuller.agent, "merged", fuller.id, lesser.id)
                     break
-    with transaction(home) as db:
-        commit(db, ledger)
-    return len(ledger.outcome.merged)
 
 
 def _is_free(ledger: Ledger, memory: MemoryRecord) -> bool:
@@ -45,7 +52,7 @@ def _is_free(ledger: Ledger, memory: MemoryRecord) -> bool:
 def _is_contained(lesser: MemoryRecord, fuller: MemoryRecord) -> bool:
     if not (lesser.current and fuller.current and same_voice(lesser, fuller)):
         return False
-    if (lesser.kind, lesser.due_on) != (fuller.kind, fuller.due_on) or lesser.kind in ("trade", "log"):
+    if (lesser.kind, lesser.due_on) != (fuller.kind, fuller.due_on) or lesser.kind in ("trade", LOG_KIND):
         return False
     if standing(fuller) < standing(lesser) or fuller.confident < lesser.confident:
         return False
