@@ -23,5 +23,8 @@ def checked(schema: pa.DataFrameSchema, table: pyarrow.Table) -> pyarrow.Table:
 
 def checked_rows(schema: pa.DataFrameSchema, rows: Sequence[Mapping[str, object]]) -> pyarrow.Table:
     """The rows as a table of the schema's columns."""
-    types = narwhals.Schema({name: column.dtype.type for name, column in schema.columns.items()}).to_arrow()
-    return checked(schema, pyarrow.Table.from_pylist(rows, types))
+    return checked(schema, pyarrow.Table.from_pylist(rows, arrow_schema(schema)))
+
+
+def arrow_schema(schema: pa.DataFrameSchema) -> pyarrow.Schema:
+    return narwhals.Schema({name: column.dtype.type for name, column in schema.columns.items()}).to_arrow()

@@ -3,6 +3,7 @@
 import pandera.pyarrow as pa
 import pyarrow
 
+from trident.schemas.checking import arrow_schema
 from trident.schemas.columns import AUDIENCE, FILLED, TEXT, TIME
 
 _COLUMNS = {
@@ -35,7 +36,6 @@ _CHECKS = {
     "visibility": pa.Check.isin(["current", "retracted", "deleted"]),
 }
 
-ARROW_SCHEMA = pyarrow.schema({name: kind for name, (kind, _) in _COLUMNS.items()})
 MESSAGES = pa.DataFrameSchema(
     {
         name: pa.Column(
@@ -48,6 +48,7 @@ MESSAGES = pa.DataFrameSchema(
     },
     name="messages",
 )
+ARROW_SCHEMA = arrow_schema(MESSAGES)
 # A column costs pandera 3 ms, which live capture pays on every turn. So a batch is checked for what
 # building it with ARROW_SCHEMA, and the table's NOT NULL, do not already guarantee.
 VALUES = pa.DataFrameSchema({name: pa.Column(checks=check) for name, check in _CHECKS.items()}, name="messages")
