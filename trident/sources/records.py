@@ -22,7 +22,7 @@ _NOT_JSON = "The line is not valid JSON."
 _RUNS_ON = "More follows the JSON value. Put one object on each line, with no comma, and end lines with LF or CRLF."
 _TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep."
 _TOO_LARGE = f"The record is larger than the limit of {MAX_RECORD_BYTES // MIB} MiB."
-_BETWEEN_ELEMENTS = re.compile(r"[\s,\[\]]*")
+_ELEMENT_START = re.compile(r"[^\s,\[\]]")
 _DECODER = json.JSONDecoder(strict=False)  # unlike orjson, it takes the halved emoji that JavaScript writes
 
 
@@ -80,11 +80,9 @@ def json_elements(stream: IO[bytes]) -> Iterator[Record]:
     text = io.TextIOWrapper(stream, encoding="utf-8-sig")
     buffer, start, line = "", 0, 1
     while True:
-        begin = start + len(_BETWEEN_ELEMENTS.findall(buffer[start : start + 4096])[0])
+        begin = element.start() if (element := _ELEMENT_START.search(buffer, start)) else len(buffer)
         line += buffer.count("\n", start, begin)
-        if begin > start:
-            start = begin
-            continue
+        start = begin
         try:
             value, end = _DECODER.raw_decode(buffer, start)
         except RecursionError:

@@ -140,15 +140,11 @@ def _place(db: Database, rows: Sequence[Row]) -> None:
 
 def _change_visibility(db: Database, change: VisibilityChange) -> int:
     before = "retracted" if change.visibility == "current" else "current"
-    which = "" if change.source_ids is None else "AND source_id IN (SELECT unnest(?::VARCHAR[]))"
+    sessions, source_ids = list(map(storable, change.sessions)), list(map(storable, change.source_ids or ()))
     ids = db.column(
-        "SELECT id FROM messages "
-        f"WHERE agent = ? AND visibility = ? AND session IN (SELECT unnest(?::VARCHAR[])) {which}",
-        [
-            change.agent,
-            before,
-            *([*map(storable, names)] for names in (change.sessions, change.source_ids) if names is not None),
-        ],
+        "SELECT id FROM messages WHERE agent = ? AND visibility = ? AND session IN (SELECT unnest(?::VARCHAR[])) "
+        "AND (? OR source_id IN (SELECT unnest(?::VARCHAR[])))",
+        [change.agent, before, sessions, change.source_ids is None, source_ids],
     )
     if ids:
         db.execute("UPDATE messages SET visibility = ? WHERE id IN (SELECT unnest(?))", [change.visibility, ids])

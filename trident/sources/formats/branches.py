@@ -1,6 +1,6 @@
 """Follows a transcript's tree of events, to tell which ones a rewind leaves behind."""
 
-from trident.sources.formats.reader import Json, remember
+from trident.sources.formats.reader import Json, keep_recent
 from trident.sources.messages import VisibilityChange
 
 RECENT_EVENTS = 12
@@ -21,7 +21,7 @@ class Branches:
     def add(self, event: str | None, parent: str | None, *, is_prompt: bool, is_tip: bool = True) -> None:
         if event and event not in self._events:
             self._events[event] = [parent, is_prompt]
-            remember(self._recent, event, self._events[event], RECENT_EVENTS)
+            keep_recent(self._recent, event, self._events[event], RECENT_EVENTS)
             if is_tip:
                 self._state["tip"] = event
 

@@ -46,10 +46,8 @@ class ClaudeCodeReader(Reader):
 
     def _follow_branch(self, record: Json, is_prompt: bool) -> Iterator[VisibilityChange]:
         agent, sessions = self.context.session.agent, (self._session(record),)
-        event, parent = (
-            as_token(record.get("uuid")),
-            as_token(record.get("parentUuid") or record.get("logicalParentUuid")),
-        )
+        event = as_token(record.get("uuid"))
+        parent = as_token(record.get("parentUuid") or record.get("logicalParentUuid"))
         if is_prompt and self.branches.replaces_a_prompt(event, parent):
             yield from self.branches.rewind(parent, agent, sessions)
         if not record.get("isSidechain"):

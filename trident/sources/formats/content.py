@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from trident.sources.formats.reader import Json, remember
+from trident.sources.formats.reader import Json, keep_recent
 
 _CALL_TYPES = ("toolCall", "tool_use", "tool_call", "server_tool_use", "function")
 _MEMORY_TOOL = re.compile(r"(?:^|__|[:./])(?:memory_\w+|lcm_\w+|trident\w*|memory|bio)$", re.IGNORECASE)
@@ -72,7 +72,7 @@ class Calls:
                 name, arguments = str(arguments.get("id")), arguments.get("args")
             places = [arguments.get(place) for place in _PLACES] if isinstance(arguments, dict) else [arguments]
             echoes = _MEMORY_TOOL.search(name) or _MEMORY_READ.search(" ".join(map(str, places)))
-            remember(self._recent, call_id, [name, bool(echoes)])
+            keep_recent(self._recent, call_id, [name, bool(echoes)])
 
     def result_of(self, call_id: object, name: object = None) -> tuple[str | None, bool]:
         """The tool's name, and whether its result only repeats what is in memory."""

@@ -8,7 +8,7 @@ from trident.audience import NOBODY, OWNER
 from trident.errors import TridentError
 from trident.sources.dates import parse_time
 from trident.sources.formats.content import Calls, split_content
-from trident.sources.formats.reader import Context, Json, Reader, as_id, remember, unknown
+from trident.sources.formats.reader import Context, Json, Reader, as_id, keep_recent, unknown
 from trident.sources.messages import Message
 
 _FIELDS = {
@@ -77,9 +77,10 @@ class JsonLinesReader(Reader):
         if message.audience == OWNER:
             self.open_turns.pop(conversation, None)
         else:
-            remember(self.open_turns, conversation, message.audience, limit=10_000)
+            keep_recent(self.open_turns, conversation, message.audience, limit=10_000)
         kind = _plain(str(fields.get("conversationkind")))
-        message.conversation_kind = kind if kind in _KINDS else "group" if message.audience[0] == "g" else "main"
+        usual_kind = "group" if message.audience.startswith("group:") else "main"
+        message.conversation_kind = kind if kind in _KINDS else usual_kind
         if message.role == "user":
             is_owner = message.audience == OWNER or message.speaker in self.context.owner_ids
             message.by_owner = str(fields.get("byowner", is_owner)).lower() in ("true", "yes", "1")

@@ -10,7 +10,7 @@ from trident.sources.audiences import audience_of, conversation_kind_of, is_owne
 from trident.sources.formats.branches import Branches
 from trident.sources.formats.content import Call, Calls, split_content
 from trident.sources.formats.openclaw_turns import machine_task, sender_of, trigger_of
-from trident.sources.formats.reader import RANDOM_ID, Context, Json, Reader, as_id, remember, unknown
+from trident.sources.formats.reader import RANDOM_ID, Context, Json, Reader, as_id, keep_recent, unknown
 from trident.sources.messages import Entry, Message, VisibilityChange
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "reset", "label", "session_info", "session")
@@ -154,7 +154,7 @@ class OpenClawReader(Reader):
         message.tool, echoes = self.calls.result_of(body.get("toolCallId"), body.get("toolName"))
         message.cleaned = "" if echoes else None
         if "spawn" in (message.tool or "") and (child := _CHILD_KEY.search(message.text)):
-            remember(self.children, child[0], self.state.get("audience", NOBODY))
+            keep_recent(self.children, child[0], self.state.get("audience", NOBODY))
 
     def _custom(self, message: Message, details: Json) -> None:
         """Context that OpenClaw injected, or its trace of a nested call, whose result follows as a message."""

@@ -82,7 +82,7 @@ def as_token(value: object) -> str | None:
     return None if " " in str(value) else as_id(value)
 
 
-def remember(recent: Json, key: str, value: object, limit: int = 64) -> None:
+def keep_recent(recent: Json, key: str, value: object, limit: int = 64) -> None:
     """Keep the latest entries only, so that a cursor stays small."""
     recent.pop(key, None)
     recent[key] = value
