@@ -1,20 +1,24 @@
 """Erases from DuckDB: first the rows, then the bytes that deleted rows leave in the file."""
 
 import shutil
+from contextlib import suppress
 
 import pyarrow as pa
 
-from trident.audience import MAIN_AGENT
+from trident.audience import MAIN_AGENT, Caller
 from trident.erasure.rows import ErasedRows, erased_rows
 from trident.erasure.tombstones import Tombstones
 from trident.home import Home
 from trident.items import ItemType
+from trident.markdown.location import agents
+from trident.operations.context import context_id
+from trident.routines.mentions import drop_mentions
 from trident.snapshots import tables
 from trident.snapshots.loading import draft_home, swap_in
 from trident.store.audit import Event, record_events
 from trident.store.changes import announce
 from trident.store.database import LOCK, WRITABLE, Database, quoted, reading, transaction
-from trident.summaries.build import drop_summaries_of
+from trident.summaries.records import drop_summaries_of
 
 _ITEM_TYPES: dict[str, ItemType] = {
     "messages": "message",
@@ -24,19 +28,20 @@ _ITEM_TYPES: dict[str, ItemType] = {
 }
 
 
-def erase_from_store(home: Home, tombstones: Tombstones) -> dict[str, set[str]]:
-    """Apply the tombstones in one transaction. Returns the ids that changed, by type."""
+def erase_from_store(home: Home, tombstones: Tombstones) -> None:
+    """Apply the tombstones in one transaction."""
     clean = _clean_partitions(home, tombstones)
     with transaction(home) as db:
+        everyone = agents(db)
         for partition in tables.partitions(db):
             if partition not in clean:
                 rows = tables.read_partition(db, partition, "*, rowid")
                 _apply(db, partition.table, rows, erased_rows(partition.table, rows, tombstones))
         drop_summaries_of(db, sorted(db.changed["message"]))
+        _drop_quotations(db, everyone, tombstones)
         db.execute("DELETE FROM model_answers; DELETE FROM note_files")
         if erased := sum(map(len, db.changed.values())):  # none, when a killed erasure is run again
             record_events(db, [Event(MAIN_AGENT, "erased", "", f"{erased} items")])
-    return db.changed
 
 
 def compact(home: Home) -> None:
@@ -50,6 +55,14 @@ def compact(home: Home) -> None:
                 db.execute("DETACH fresh")
         swap_in(home, draft)
         shutil.rmtree(home.path / "spill", ignore_errors=True)
+
+
+def _drop_quotations(db: Database, everyone: list[str], tombstones: Tombstones) -> None:
+    """A line that was cut short or escaped no longer matches its phrase, and a context may paraphrase."""
+    quoted_ids = [*db.changed["message"], *db.changed["memory"].intersection(tombstones.stale_until)]
+    for agent in everyone:
+        with suppress(OSError):  # the pass over the files reports one that cannot be written
+            drop_mentions(db.home, agent, [*quoted_ids, context_id(Caller(agent))])
 
 
 def _clean_partitions(home: Home, tombstones: Tombstones) -> set[tables.Partition]:

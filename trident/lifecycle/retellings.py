@@ -8,7 +8,7 @@ FEWEST_SHARED_WORDS = 2
 
 
 def retellings_of(db: Database, memory: MemoryRecord) -> list[Evidence]:
-    """Sentences that hold most of the memory's words, or little else, and are not yet linked to it."""
+    """Sentences that retell the memory, and are not yet linked to it."""
     words = content_words(memory.text)
     later = db.rows(
         f"""
@@ -32,7 +32,12 @@ def retellings_of(db: Database, memory: MemoryRecord) -> list[Evidence]:
         for sentence in sentences(message["text"]):
             start = message["text"].index(sentence, end)
             end = start + len(sentence)
-            said = content_words(sentence)
-            if len(words & said) >= max(FEWEST_SHARED_WORDS, RESTATED_SHARE * min(len(words), len(said))):
+            if retells(sentence, words):
                 echoes.append(Evidence(memory.id, message["id"], start, end, echo=True))
     return echoes
+
+
+def retells(sentence: str, words: set[str]) -> bool:
+    """Whether it holds most of a memory's content words, or little else."""
+    said = content_words(sentence)
+    return len(words & said) >= max(FEWEST_SHARED_WORDS, RESTATED_SHARE * min(len(words), len(said)))

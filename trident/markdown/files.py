@@ -8,7 +8,9 @@ from pathlib import Path
 from trident.home import Home
 from trident.settings.kinds import STANDING_FILE
 
-PRIORITY_FILES = ("SESSION-STATE.md", "HEARTBEAT.md")
+STATE_FILE = "SESSION-STATE.md"
+STATE_BLOCK = "session-state"
+PRIORITY_FILES = (STATE_FILE, "HEARTBEAT.md")
 LEARNINGS_FOLDER = ".learnings"
 ONTOLOGY_FOLDER = "memory/ontology"
 

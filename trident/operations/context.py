@@ -31,5 +31,9 @@ def drop_context(home: Home, caller: Caller) -> Context:
     return Context()
 
 
+def context_id(caller: Caller) -> str:
+    return make_id(caller.agent, caller.audience)
+
+
 def _path(home: Home, caller: Caller) -> Path:
-    return home.path / "context" / f"{make_id(caller.agent, caller.audience)}.json"
+    return home.path / "context" / f"{context_id(caller)}.json"

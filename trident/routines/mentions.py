@@ -6,13 +6,14 @@ from collections.abc import Collection
 from trident.files import save_atomic
 from trident.home import Home
 from trident.markdown.blocks import as_text
+from trident.markdown.files import STATE_FILE
 from trident.notify import notices_folder
 from trident.store.memories import MemoryRecord
 
 STATUS_FILE = "memory/heartbeat/status.md"
 REFLECTIONS_FOLDER = "memory/reflections"
 
-_QUOTING_FILES = (STATUS_FILE, f"{REFLECTIONS_FOLDER}/*.md", "SESSION-STATE.md")
+_QUOTING_FILES = (STATUS_FILE, f"{REFLECTIONS_FOLDER}/*.md", STATE_FILE)
 _SHORT_ID = 8
 _MENTION = re.compile(rb"^- .* \(([0-9a-f]{%d})\)\r?\n" % _SHORT_ID, re.MULTILINE)
 

@@ -17,7 +17,7 @@ from trident.home import Home
 from trident.markdown import audit_log, entries, ontology
 from trident.markdown.blocks import find_blocks, outside_blocks, with_block
 from trident.markdown.disk import read_text
-from trident.markdown.files import memory_files
+from trident.markdown.files import STATE_BLOCK, memory_files
 from trident.settings import SETTINGS_FILE, load_settings
 from trident.settings.kinds import STANDING_FILE
 from trident.sources.masking import mask
@@ -26,7 +26,7 @@ MARKDOWN = "markdown/"
 BESIDE = ".snapshot-"  # the copy's name does not end in .md, so it is not read as notes
 
 _COMPRESSED = ".gz"  # a file is stored again whenever one line changes
-_VIEWS = {entries.BLOCK, audit_log.BLOCK}
+_VIEWS = {entries.BLOCK, audit_log.BLOCK, STATE_BLOCK}
 
 
 def documents(home: Home, agents: Iterable[str]) -> dict[str, Path]:
@@ -72,7 +72,7 @@ def _without_views(relative: str, text: str) -> str:
     if blocks == views and not outside_blocks(text).strip():
         return ""
     for view in views:
-        text = with_block(text, view, "A restore writes this list again.")
+        text = with_block(text, view, "Trident writes this list again.")
     return text
 
 
