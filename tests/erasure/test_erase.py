@@ -7,10 +7,13 @@ import sys
 import pytest
 
 from tests.support.snapshots import contents, current_texts, found, places_holding, remember, take_in
+from tests.support.stored import keep
 from trident.erasure import stages
 from trident.erasure.erase import erase, finish_erasure, has_work
 from trident.erasure.plan import plan_erasure
 from trident.errors import TridentError
+from trident.health.doctor import examine
+from trident.health.results import save_results
 from trident.home import Home
 from trident.lifecycle import manage
 from trident.lifecycle.writes import acknowledged
@@ -19,7 +22,7 @@ from trident.snapshots.create import create_snapshot
 from trident.snapshots.history import list_snapshots
 from trident.snapshots.remotes import pull, push
 from trident.snapshots.restore import restore
-from trident.store.database import reading
+from trident.store.database import reading, transaction
 from trident.store.memories import select_memories
 
 TURNS = (
@@ -159,3 +162,26 @@ def test_a_plan_leaves_similar_facts_and_common_words_alone(home, transcript):
 def test_an_unclear_request_is_refused(home, request_, message):
     with pytest.raises(TridentError, match=message):
         plan_erasure(home, agent="main", **request_)
+
+
+def test_an_imported_summary_above_erased_words_is_emptied_in_snapshots_too(home, transcript):
+    take_in(home, transcript(*TURNS))
+    with transaction(home) as db:
+        db.execute(
+            "INSERT INTO summaries SELECT * REPLACE ('imported' AS level, 'abcdef0123456789' AS id, "
+            "'They see a Moldavian physician.' AS text) FROM summaries WHERE level = 'conversation'"
+        )
+    create_snapshot(home)
+    assert any(place.startswith("snapshots") for place in places_holding(home.path, "Moldavian"))
+    erase(home, plan_erasure(home, matching="Quorvath Zelnik"))
+    assert_gone(home, "Moldavian")
+
+
+def test_the_last_health_report_keeps_no_erased_name(home):
+    memory = keep(home, "Brantoxa ships in May", "project", topic="Brantoxa")
+    take_in(home)
+    (home.workspace("main") / "memory/projects/brantoxa.md").unlink()
+    save_results(home, examine(home, ["buckets"]))
+    assert "health.json" in places_holding(home.path, "Brantoxa")
+    erase(home, plan_erasure(home, memory_id=memory.id))
+    assert "health.json" not in places_holding(home.path, "Brantoxa")

@@ -36,6 +36,7 @@ def erase_from_files(home: Home, agents: Iterable[str], tombstones: Tombstones) 
     """Returns what could not be written."""
     for name in _DISPOSABLE:
         shutil.rmtree(home.path / name, ignore_errors=True)
+    (home.path / "health.json").unlink(missing_ok=True)  # it may name a file that is named after a topic
     _erase_from_journal(home, tombstones)
     problems = []
     for path in text_files(home, agents):

@@ -20,6 +20,7 @@ from trident.snapshots.documents import decoded
 from trident.sources.cursors import load_cursors
 from trident.store.database import Database, Row, reading
 from trident.store.memories import get_memories, get_versions
+from trident.summaries.records import summaries_above
 
 SHORTEST_MATCH = 3  # characters; two in a script such as Chinese
 INSIDE_WORDS_FROM = 6  # "Ann" must not take "planning" with it, but "zanzibar" takes "zanzibars"
@@ -94,7 +95,7 @@ def plan_erasure(
     }
     messages = {row["id"]: row for row in [*found["messages"], *target.whole]}
     with reading(home) as db:
-        summaries = _summaries_above(db, [*messages, *(row["id"] for row in found["summaries"])])
+        summaries = summaries_above(db, [*messages, *(row["id"] for row in found["summaries"])])
         unreachable = _out_of_reach(db, messages.values(), found["notes"])
         everyone = agents(db)
     return Plan(
@@ -213,19 +214,6 @@ def _all_rows(home: Home, table: str) -> Iterator[Row]:
         with reading(home) as db:
             rows = tables.read_partition(db, partition, _SCANNED[table])
         yield from rows.to_pylist()
-
-
-def _summaries_above(db: Database, ids: list[str]) -> set[str]:
-    found: set[str] = set()
-    while ids:
-        parents = db.column(
-            "SELECT DISTINCT id FROM (SELECT id, unnest(children) AS child FROM summaries) "
-            "WHERE child IN (SELECT unnest(?::VARCHAR[]))",
-            [ids],
-        )
-        ids = list(set(parents) - found)
-        found.update(ids)
-    return found
 
 
 def _out_of_reach(db: Database, messages: Collection[Row], notes: list[Row]) -> list[str]:

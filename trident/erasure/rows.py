@@ -41,9 +41,9 @@ def erased_rows(table: str, rows: pa.Table, tombstones: Tombstones) -> ErasedRow
     if table in _DERIVED_FROM_MEMORIES:
         removed |= _stale(rows, "memory_id", tombstones)
     covered = {name: _covered(rows[name].to_pylist(), tombstones) for name in _text_columns(table, rows)}
-    if table == "summaries":  # one may paraphrase, so it is emptied to be written again
-        affected = {*covered["text"], *_stale(rows, "id", tombstones)}
-        emptied = {at: "" for at in affected if rows["text"][at].as_py() and rows["level"][at].as_py() in LEVELS}
+    if table == "summaries":  # one may paraphrase, so it is emptied
+        rebuilt = {at for at in covered["text"] if rows["level"][at].as_py() in LEVELS}
+        emptied = {at: "" for at in rebuilt | _stale(rows, "id", tombstones) if rows["text"][at].as_py()}
         covered |= {"text": covered["text"] | emptied, "digest": dict(emptied)}
     if table == "messages":
         covered["fingerprint"] = _fingerprints(rows, covered)
