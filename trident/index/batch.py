@@ -2,25 +2,32 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from trident.index.encoding import Stored
 from trident.index.rows import Row, matrix_of, rows_of
 from trident.index.slots import TURN_MASK, slots_of
+from trident.index.state import write_stamp
 from trident.index.table import Table, one_of, select
-from trident.items import ItemType
+from trident.items import Item, ItemType
 from trident.store.database import Database
 from trident.store.items import load_items
 
 Ids = Mapping[ItemType, Collection[str]]
 
 
-def load_rows(db: Database, ids: Ids) -> list[Row]:
-    """The rows that the index should hold for these ids."""
+class Loaded(NamedTuple):
+    items: list[Item]
+    rows: list[Row]  # what the index should hold for them
+    stamp: bytes  # while the index still has this one, it holds no newer state
+
+
+def load_batch(db: Database, ids: Ids) -> Loaded:
     items = [item for item_type, some in ids.items() for item in load_items(db, item_type, some)]
     slots = slots_of(db, items)
-    return [row for item in items for row in rows_of(item, slots[item.id])]
+    return Loaded(items, [row for item in items for row in rows_of(item, slots[item.id])], write_stamp(db.home))
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ MODEL_FILE = "onnx/model_quantized.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 DIMENSIONS = 384
 MAX_TOKENS = 256
+RECENT_TEXTS = 16
 # Truncation comes after tokenising, so a huge text is cut first.
 MAX_CHARS = MAX_TOKENS * 16
 
@@ -58,6 +59,8 @@ class LocalEmbedder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._threads = threads
+        # A stored memory is classified, compared and indexed, one after the other.
+        self._encode_recent = lru_cache(RECENT_TEXTS)(self._encode_one)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Return one unit vector a text, as a matrix."""
@@ -66,7 +69,9 @@ class LocalEmbedder:
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
         """Return each text's vector and token vectors."""
-        if self._threads == 1 or len(texts) < 2:
+        if len(texts) == 1:
+            return [self._encode_recent(texts[0])]
+        if self._threads == 1:
             return [self._encode_one(text) for text in texts]
         with ThreadPoolExecutor(self._threads) as pool:
             return list(pool.map(self._encode_one, texts))

@@ -73,19 +73,24 @@ def one_of(column: str, values: Collection[str] | Collection[int]) -> str:
 
 
 def select(table: Table, where: str, columns: Sequence[str], limit: int | None = None) -> pa.Table:
-    return table.search().where(where).select(list(columns)).limit(limit).to_arrow()
+    return _narrowed(table.search(), where, columns, limit).to_arrow()
 
 
 def by_keywords(table: Table, terms: Collection[str], where: str, columns: Sequence[str], limit: int) -> pa.Table:
     from lancedb.query import MatchQuery
 
     query = table.search(MatchQuery(" ".join(terms), "terms"))
-    return query.where(where, prefilter=True).select([*columns, "_score"]).limit(limit).to_arrow()
+    return _narrowed(query, where, [*columns, "_score"], limit).to_arrow()
 
 
 def by_vector(table: Table, vector: Floats, where: str, columns: Sequence[str], limit: int) -> pa.Table:
     query = table.search(vector, vector_column_name="vector").distance_type("dot")
-    query = query.where(where, prefilter=True).select([*columns, "_distance"]).limit(limit)
+    query = _narrowed(query, where, [*columns, "_distance"], limit)
     found = query.nprobes(PROBES).to_arrow()
     # A narrow filter can empty the nearest partitions. An open upper bound on probes would slow every search.
     return found if len(found) == limit else query.nprobes(WIDE_PROBES).to_arrow()
+
+
+def _narrowed(query: Any, where: str, columns: Sequence[str], limit: int | None) -> Any:
+    """Declining row ids spares LanceDB two walks through the schema."""
+    return query.where(where, prefilter=True).select(list(columns)).limit(limit).with_row_id(False)

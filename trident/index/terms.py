@@ -55,7 +55,11 @@ _stemmer_lock = threading.Lock()
 
 def terms_of(text: str) -> list[str]:
     """Return the text's terms in order, repeats included."""
-    return [term for _, _, terms in words_of(unicodedata.normalize("NFKC", text)) for term in terms]
+    return list(each_term(text))
+
+
+def each_term(text: str) -> Iterator[str]:
+    return (term for _, _, terms in words_of(unicodedata.normalize("NFKC", text)) for term in terms)
 
 
 def words_of(text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:

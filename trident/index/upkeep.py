@@ -100,7 +100,8 @@ def _index_vectors(table: Table) -> int:
     if vectors < VECTOR_INDEX_FROM_ROWS:
         return 0
     partitions = min(vectors // ROWS_PER_PARTITION, math.isqrt(vectors) // 3)
-    config = IvfSq("dot", num_partitions=partitions, sample_rate=64, max_iterations=15)
+    # Given a count, LanceDB would join the partitions again, towards its own default size.
+    config = IvfSq("dot", target_partition_size=vectors // partitions, sample_rate=64, max_iterations=15)
     table.create_index("vector", config=config, replace=True)
     return int(table.count_rows())
 

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 
 from trident.lifecycle import manage
-from trident.lifecycle.writes import acknowledged
+from trident.lifecycle.writes import write_memory
 from trident.operations.definition import Call
 from trident.operations.finding import entry
 from trident.operations.results import Entry
 from trident.store.database import Database
-from trident.store.items import load_items
 from trident.store.memories import MemoryRecord
 
 __all__ = ["change", "manage"]
@@ -16,7 +15,9 @@ __all__ = ["change", "manage"]
 
 def change(call: Call, given: str, apply: Callable[[Database, MemoryRecord], MemoryRecord | None]) -> Entry:
     """Returns the memory as it now is, or the version that `apply` made."""
-    with acknowledged(call.home) as db:
+
+    def write(db: Database) -> str:
         memory = manage.find_memory(db, call.caller, given)
-        [item] = load_items(db, "memory", [(apply(db, memory) or memory).id])
-    return entry(call, item)
+        return (apply(db, memory) or memory).id
+
+    return entry(call, write_memory(call.home, write))

@@ -8,7 +8,7 @@ from trident.erasure.tombstones import load_tombstones
 from trident.errors import TridentError
 from trident.lifecycle.manage import set_pinned
 from trident.lifecycle.tiers import move_to_tier, starting_tier
-from trident.lifecycle.writes import acknowledged
+from trident.lifecycle.writes import acknowledged, write_memory
 from trident.operations.definition import Call
 from trident.operations.finding import entry
 from trident.operations.results import Entry
@@ -18,7 +18,7 @@ from trident.settings.kinds import LOG_KIND
 from trident.signals.consolidate import plan_write
 from trident.sources.masking import mask
 from trident.store.database import Database
-from trident.store.items import load_items, memory_item
+from trident.store.items import memory_item
 from trident.store.memories import (
     MemoryRecord,
     Tier,
@@ -57,15 +57,17 @@ def store(call: Call, memory: MemoryRecord, tier: Tier | None) -> Entry:
     with call.home.lock(_LOCK):
         support = [] if call.by_owner else owner_support(call.home, memory)
         planned = plan_write(call.home, replace(memory, confirmed=bool(support), tier=tier or memory.tier), support)
-        with acknowledged(call.home) as db:
+
+        def write(db: Database) -> str:
             stored = planned.write(db)
             if planned.relation.repeats:
                 call.report.notices.append("That was already known, so the memory that holds it was strengthened.")
                 _update_repeated(db, stored, memory.pinned, tier if call.by_owner else None)
             elif (first := tier or starting_tier(db, call.conversation_kind, stored.importance)) != stored.tier:
                 set_state(db, [stored.id], tier=first)
-            [item] = load_items(db, "memory", [stored.id])
-    return entry(call, item)
+            return stored.id
+
+        return entry(call, write_memory(call.home, write))
 
 
 def _update_repeated(db: Database, memory: MemoryRecord, pinned: bool, tier: Tier | None) -> None:

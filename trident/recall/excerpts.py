@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from trident.index.terms import terms_of
+from trident.index.terms import each_term, terms_of
 from trident.items import Item
 
 CUT = "[…]"
@@ -59,4 +60,4 @@ def _asks(message: Item) -> bool:
 
 
 def _is_short(message: Item) -> bool:
-    return len(terms_of(message.text[:QUESTION_CHARS])) <= SHORT_REPLY_TERMS
+    return len(list(islice(each_term(message.text[:QUESTION_CHARS]), SHORT_REPLY_TERMS + 1))) <= SHORT_REPLY_TERMS

@@ -99,6 +99,8 @@ def select_memories(db: Database, condition: str, parameters: Parameters = ()) -
 
 
 def get_memories(db: Database, ids: Collection[str]) -> list[MemoryRecord]:
+    if len(ids) == 1:  # the usual case takes half the time without a join and a sort
+        return select_memories(db, "id = ?", list(ids))
     return select_memories(db, "id IN (SELECT unnest(?::VARCHAR[])) ORDER BY valid_from, id", [list(ids)])
 
 

@@ -8,7 +8,7 @@ from trident.errors import TridentError
 from trident.health.checks.definition import NotApplicable, check, fail_on
 from trident.home import Home
 from trident.index import upkeep
-from trident.index.batch import Difference, Ids, load_rows
+from trident.index.batch import Difference, Ids, load_batch
 from trident.index.encoding import model_name
 from trident.index.state import LOCK, IndexState, looks_sound, read_state
 from trident.index.table import close_tables, explained, open_table
@@ -135,7 +135,7 @@ def _count_wrong(home: Home, ids: Ids) -> int:
         with reading(home) as db:
             queued = _queued(db)
             ids = {item_type: set(some) - queued for item_type, some in ids.items()}
-            rows = load_rows(db, ids)
+            rows = load_batch(db, ids).rows
         with explained():
             held = Difference.find(open_table(home, _state(home)), ids, rows).held
     wanted, found = ({(row["id"], row["digest"], row["text"]) for row in side} for side in (rows, held))
