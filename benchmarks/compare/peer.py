@@ -44,7 +44,6 @@ def large_store(locomo: Path, size: int) -> Path:
     folder = corpus.CACHE / f"mem0-{size}"
     if not folder.exists():
         draft, turns = folder.with_suffix(".new"), corpus.turns_of(locomo)
-        shutil.rmtree(draft, ignore_errors=True)
         copies = [(number % len(turns), corpus.tag_of(number)) for number in range(size)]
         run("fill", folder=draft, texts=[_text(turn) for turn in turns[:size]], copies=copies, noise=corpus.NOISE)
         draft.rename(folder)
@@ -84,7 +83,8 @@ def run(function: str, **arguments: object) -> Ran:
         job = Path(scratch, "job.json")
         job.write_text(json.dumps({"function": function, "arguments": arguments}, default=str))
         script = Path(__file__).with_name("peer_process.py")
-        return run_process([PYTHON, "-P", script, job], {"PEER_MODELS": str(ENVIRONMENT / "models")})
+        variables = {"MEM0_TELEMETRY": "False", "MEM0_DIR": scratch, "PEER_MODELS": str(ENVIRONMENT / "models")}
+        return run_process([PYTHON, "-P", script, job], variables)
 
 
 def _has(package: str) -> bool:

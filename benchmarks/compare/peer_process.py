@@ -22,13 +22,13 @@ BATCH = 1000
 @contextmanager
 def opened(folder: str) -> Iterator[Any]:
     """Hybrid search on local Qdrant, with Trident's embedding model at full precision and one thread."""
-    os.environ.update(MEM0_DIR=folder, MEM0_TELEMETRY="False")
     import fastembed
     from fastembed.common.model_description import ModelSource, PoolingType
     from mem0 import Memory
     from mem0.embeddings import fastembed as provider
     from spacy.lang.en import stop_words
 
+    Path(folder).mkdir(parents=True, exist_ok=True)
     dense = fastembed.TextEmbedding
     if MODEL not in {known["model"] for known in dense.list_supported_models()}:
         dense.add_custom_model(MODEL, PoolingType.MEAN, normalization=True, sources=ModelSource(MODEL), dim=DIMENSIONS)
@@ -69,7 +69,7 @@ def ingest_and_ask(stores: list[dict[str, Any]], limit: int) -> dict[str, Any]:
 
 
 def fill(folder: str, texts: list[str], copies: list[tuple[int, str]], noise: float) -> None:
-    """Each copy is a text's number and a tag. It gets that text's vector, with noise."""
+    """Each copy is a text's number and a tag. It gets that text's vector, with noise. A stopped run goes on."""
     import numpy as np
     from mem0.utils.lemmatization import lemmatize_for_bm25
 
@@ -77,7 +77,8 @@ def fill(folder: str, texts: list[str], copies: list[tuple[int, str]], noise: fl
     with opened(folder) as memory:
         vectors = np.array([memory.embedding_model.embed(text) for text in texts])
         lemmas = [lemmatize_for_bm25(text) for text in texts]
-        for first in range(0, len(copies), BATCH):
+        stored = memory.vector_store.client.count(memory.collection_name).count
+        for first in range(stored, len(copies), BATCH):
             batch = copies[first : first + BATCH]
             noisy = vectors[[at for at, _ in batch]] + dice.normal(0, noise, (len(batch), DIMENSIONS))
             payloads = [
