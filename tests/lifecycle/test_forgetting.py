@@ -1,3 +1,4 @@
+from tests.support.signals import JANUARY, JUNE, learn, memories
 from tests.support.stored import keep, say
 from trident import Memory
 from trident.index.update import rebuild_index, update_index
@@ -29,3 +30,26 @@ def test_a_forget_hides_later_retellings_and_leaves_other_facts(home):
     )
     memory.restore(kept.id)
     assert findable().count("4471") == 5
+
+
+def test_forgetting_what_stayed_true_hides_the_outdated_statement_that_said_it_too(home, transcript):
+    first = transcript("I work at Acme and have two kids.", start=JANUARY)
+    learn(home, first, transcript("I work at Birch now.", name="later", start=JUNE))
+    update_index(home)
+    kids, job = memories(home)
+    memory = Memory(home)
+
+    def in_march():
+        return " ".join(hit.text for hit in memory.search("two kids", as_of="2025-03-01"))
+
+    memory.forget(kids.id)
+    assert "kids" not in in_march()
+    assert memories(home) == [job]
+    memory.forget(job.id)
+    memory.restore(job.id)
+    assert "kids" not in in_march()
+    memory.forget(job.id)
+    memory.restore(kids.id)
+    assert "Acme" not in in_march()
+    memory.restore(job.id)
+    assert "I work at Acme and have two kids." in in_march()

@@ -4,6 +4,7 @@ from trident.audience import OWNER, Caller
 from trident.erasure.echoes import content_words, sentences
 from trident.errors import NotFoundError, TridentError
 from trident.home import Home
+from trident.lifecycle.rests import follow_rests
 from trident.lifecycle.retellings import retellings_of, retells
 from trident.lifecycle.tiers import move_to_tier
 from trident.operations.context import context_id, drop_context, get_context
@@ -49,20 +50,23 @@ def forget(db: Database, memory: MemoryRecord, erase_requested: bool = False) ->
     ids = [version.id for version in versions]
     add_evidence(db, [echo for version in versions for echo in retellings_of(db, version)])
     set_state(db, ids, status="forgotten", erase_requested=erase_requested)
+    wholes = follow_rests(db, ids)
     message_ids = db.column("SELECT message_id FROM evidence WHERE memory_id IN (SELECT unnest(?))", [ids])
     drop_summaries_of(db, message_ids)
-    announce_notes_repeating(db, memory.agent, [version.text for version in versions])
+    announce_notes_repeating(db, memory.agent, [version.text for version in versions + wholes])
     caller = Caller(memory.agent, memory.audience)
     _drop_retelling_context(db.home, caller, versions)
-    drop_mentions(db.home, memory.agent, [*ids, *message_ids, context_id(caller)])
+    drop_mentions(db.home, memory.agent, [*ids, *(whole.id for whole in wholes), *message_ids, context_id(caller)])
     _audit(db, memory, "erasure requested" if erase_requested else "forgotten")
 
 
 def restore(db: Database, memory: MemoryRecord) -> None:
     """Bring it back from being forgotten, archived or done."""
     versions = _versions(db, memory)
-    set_state(db, [version.id for version in versions], status="active", erase_requested=False, done_at=None)
-    announce_notes_repeating(db, memory.agent, [version.text for version in versions])
+    ids = [version.id for version in versions]
+    set_state(db, ids, status="active", erase_requested=False, done_at=None)
+    wholes = follow_rests(db, ids)
+    announce_notes_repeating(db, memory.agent, [version.text for version in versions + wholes])
     newest = _newest(db, memory)
     if newest.tier == "archive":
         move_to_tier(db, [newest], "warm", "restored")

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from trident.ids import make_id
+from trident.lifecycle.rests import rest_id_of
 from trident.signals.change.comparison import differs_in_substance, outdates, says_the_same, what_stays_true
 from trident.signals.change.keys import Shelf, keys_of
 from trident.signals.change.known import Known
@@ -102,7 +102,7 @@ class Ledger:
 
     def _keep_the_rest(self, older: MemoryRecord, newer: MemoryRecord) -> None:
         """Of "I work at Acme and have two kids", the kids outlast the job."""
-        rest_id = make_id("rest", older.id)
+        rest_id = rest_id_of(older.id)
         if (
             older.valid_until
             or rest_id in self.known.versions
