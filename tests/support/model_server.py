@@ -102,9 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
         payload = json.dumps(answer).encode()
         try:
             self.send_response(status)
-            for name, value in {"Content-Type": "application/json", "Content-Length": len(payload)}.items():
-                self.send_header(name, str(value))
-            for name, value in extra_headers.items():
+            sent = {"Content-Type": "application/json", "Content-Length": len(payload)} | extra_headers
+            for name, value in sent.items():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(payload)

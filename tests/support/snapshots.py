@@ -8,11 +8,10 @@ import lancedb
 import pyarrow.parquet as pq
 
 from tests.support.calls import learn
+from tests.support.indexed import hits
 from tests.support.stored import current_memories, memory_of
-from trident.audience import Caller
 from trident.lifecycle.writes import acknowledged
 from trident.markdown.notes import ingest_notes
-from trident.recall.search import Query, search
 from trident.snapshots.tables import catalogue
 from trident.store.database import new_store, reading
 from trident.store.memories import add_memories
@@ -49,7 +48,8 @@ def contents(home):
 
 
 def found(home, text, **options):
-    return [hit.item.text for hit in search(home, Caller(), Query(text, **options)).hits]
+    """The texts found, with the index as it is."""
+    return [hit.item.text for hit in hits(home, text, **options)]
 
 
 def places_holding(folder, text):
@@ -64,9 +64,8 @@ def places_holding(folder, text):
         table = lancedb.connect(path.parent).open_table(path.stem)
         for version in table.list_versions():
             table.checkout(version["version"])
-            places += (
-                [f"index version {version['version']}"] if wanted in str(table.to_arrow().to_pylist()).lower() else []
-            )
+            if wanted in str(table.to_arrow().to_pylist()).lower():
+                places.append(f"index version {version['version']}")
     if (folder / "snapshots" / ".git").exists():
         command = ["git", "cat-file", "--batch-all-objects", "--batch"]
         objects = subprocess.run(command, cwd=folder / "snapshots", capture_output=True, check=True).stdout
