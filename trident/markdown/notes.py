@@ -17,6 +17,7 @@ from trident.markdown.disk import MISSING, read_text, signature
 from trident.markdown.entries import without_entries
 from trident.markdown.files import ONTOLOGY_FOLDER, files_in
 from trident.markdown.location import folder_key, folder_of
+from trident.signals.prompt import PROMPT_FILE
 from trident.stages import Report
 from trident.store.changes import announce
 from trident.store.database import Database, Row, reading, transaction
@@ -25,7 +26,6 @@ Folders = Mapping[str, Sequence[Path]]
 
 BATCH_FILES = 200
 
-_PROMPT_FILE = "memory/layer0/AGENT-PROMPT.md"
 _WITH_NOTES = "(SELECT DISTINCT agent, folder, path, '' AS signature FROM notes WHERE valid_until IS NULL)"
 _SAME_FILE = "(agent, folder, path) IN (SELECT (agent, folder, path) FROM read_files)"
 
@@ -98,7 +98,7 @@ def _signatures(db: Database, source: str) -> dict[NoteFile, str]:
 
 def _is_note(path: str) -> bool:
     data = path.startswith(ONTOLOGY_FOLDER) and not path.endswith(".md")
-    return not data and path not in (_PROMPT_FILE, audit_log.PATH)
+    return not data and path not in (PROMPT_FILE, audit_log.PATH)
 
 
 def _read_notes(home: Home, file: NoteFile) -> list[Row]:

@@ -13,9 +13,9 @@ from trident.errors import NotFoundError, TridentError
 from trident.operations.definition import Call
 from trident.server.service import Service
 from trident.server.tokens import RefusedError, Token, find_token
+from trident.settings.lifecycle import CONVERSATION_KINDS
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
-_CONVERSATION_KINDS = ("main", "group", "subagent", "heartbeat", "cron")
 
 
 class UnknownTokenError(TridentError):
@@ -62,8 +62,8 @@ def call_of(request: Request, origin: Literal["owner", "tool"]) -> Call:
     agent, audience, kind = (_header(request, name) for name in ("agent", "audience", "conversation-kind"))
     caller = token.caller(agent, audience)
     kind = kind or ("group" if caller.audience.startswith("group:") else "main")
-    if kind not in _CONVERSATION_KINDS:
-        raise TridentError(f"Trident-Conversation-Kind is one of {', '.join(_CONVERSATION_KINDS)}.")
+    if kind not in CONVERSATION_KINDS:
+        raise TridentError(f"Trident-Conversation-Kind is one of {', '.join(CONVERSATION_KINDS)}.")
     return service_of(request).call(caller, origin, kind)
 
 

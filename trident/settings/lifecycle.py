@@ -70,6 +70,7 @@ _KIND_DEFAULTS: dict[str, dict[str, object]] = {
     "heartbeat": {"capture": False, "tier": "cold"},
     "cron": {"capture": False, "inject": False, "tier": "cold"},
 }
+CONVERSATION_KINDS = tuple(_KIND_DEFAULTS)
 
 
 class Conversations(Section):
