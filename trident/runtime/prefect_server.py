@@ -39,7 +39,7 @@ def serve(home: Home, ready: Ready, port: str) -> None:
 
 
 def _serve(home: Home, port: int, started: Callable[[str], None], *, temporary: bool) -> None:
-    listener = listen(port, "Set another for Prefect as `port` under [prefect] in trident.toml.")
+    listener = listen(port, "Set another as `port` under [prefect] in trident.toml.")
     port = listener.getsockname()[1]
     os.environ.update(server_settings(home, port, login(home)))  # Prefect reads them as it is imported
     prepare_database(home)
