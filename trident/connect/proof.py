@@ -9,7 +9,7 @@ from trident.home import Home
 from trident.recall.pack import recall
 from trident.stages import Report
 from trident.store.database import reading
-from trident.store.memories import select_memories
+from trident.store.memories import CURRENT, select_memories
 
 _FAILED = "Recall did not find {what}. `trident doctor` says why."
 
@@ -18,8 +18,7 @@ def prove_recall(home: Home) -> Report:
     with reading(home) as db:
         newest = select_memories(
             db,
-            "audience = ? AND status = 'active' AND valid_until IS NULL AND confident AND tier != 'archive' "
-            "ORDER BY valid_from DESC LIMIT 3",
+            f"audience = ? AND {CURRENT} AND confident AND tier != 'archive' ORDER BY valid_from DESC LIMIT 3",
             [OWNER],
         )
     if newest:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import cast
 
 from trident.home import Home
 from trident.lifecycle.tuning import importance_threshold
@@ -12,7 +11,7 @@ from trident.stages import Report
 from trident.store.audit import Event, record_events
 from trident.store.changes import announce
 from trident.store.database import Database, transaction
-from trident.store.memories import MemoryRecord, Tier, get_memories, select_memories, set_state
+from trident.store.memories import CURRENT, MemoryRecord, Tier, get_memories, select_memories, set_state
 
 # Numbers, words of five letters or more, and pairs of Chinese or Japanese characters.
 _DISTINCTIVE = re.compile(r"(?=([\u3040-\u30ff\u3400-\u9fff]{2}))|(\d[\d.:]*\d|[^\W\d_\u3040-\u9fff]{5,})")
@@ -59,7 +58,7 @@ def decay(home: Home) -> Report:
     with transaction(home) as db:
         falls = [
             (memory, *fall)
-            for memory in select_memories(db, "status = 'active' AND valid_until IS NULL AND tier != 'archive'")
+            for memory in select_memories(db, f"{CURRENT} AND tier != 'archive'")
             if (fall := _fall(home, memory))
         ]
         if not falls:
@@ -95,7 +94,7 @@ def _fall(home: Home, memory: MemoryRecord) -> tuple[Tier, datetime] | None:
     lowest = "cold" if memory.kind in tiers.never_archive and memory.done_at is None else "archive"
     tier, since = memory.tier, max(memory.tier_since, memory.last_used_at or memory.tier_since)
     while tier != lowest and (limit := _idle_limit(rules, tier)) and since + limit <= home.now():
-        tier, since = cast(Tier, "archive" if tier == "cold" else "cold"), since + limit
+        tier, since = "archive" if tier == "cold" else "cold", since + limit
     return (tier, since) if tier != memory.tier else None
 
 

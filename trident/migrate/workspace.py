@@ -51,15 +51,15 @@ def memories_in(home: Home, agent: str, folder: Path, path: str) -> list[MemoryR
     for headings, statement in _statements(text, has_summaries=path.startswith(LEARNINGS_FOLDER)):
         kind, topic = _route(home, path, headings)
         # An unsure memory is in no bucket, so the line is not written a second time into the file that it is in.
-        confident = path.lower() not in {each.lower() for each in buckets_of(home, kind, topic, learnings=True)}
+        confident = path.lower() not in map(str.lower, _buckets_of(home, kind, topic))
         fields = {"origin": "note", "topic": topic, "source": mask(path), "confident": confident}
         memories.append(imported(home, agent, statement, kind, saved, **fields))
     return memories
 
 
-def buckets_of(home: Home, kind: str, topic: str, *, learnings: bool = False) -> list[str]:
+def _buckets_of(home: Home, kind: str, topic: str) -> list[str]:
     standing = [STANDING_FILE] if kind in standing_kinds(home.settings) else []
-    return standing + [path for pair in own_series(home.settings, kind, topic, learnings) for path in pair]
+    return standing + [path for pair in own_series(home.settings, kind, topic, learnings=True) for path in pair]
 
 
 def _route(home: Home, path: str, headings: list[str]) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from trident.routines.agenda import load_agenda
 from trident.routines.mentions import mention, sections
 from trident.stages import Report
 from trident.store.database import reading
-from trident.store.memories import select_memories
+from trident.store.memories import CURRENT, select_memories
 
 DAYS_AHEAD = 14
 MOST_NEWS = 12
@@ -22,7 +22,7 @@ def compose_briefing(home: Home, agent: str) -> str:
     with reading(home) as db:
         news = select_memories(
             db,
-            "agent = ? AND audience = ? AND status = 'active' AND valid_until IS NULL AND confident "
+            f"agent = ? AND audience = ? AND {CURRENT} AND confident "
             f"AND kind != 'deadline' AND valid_from > ? ORDER BY importance DESC, valid_from, id LIMIT {MOST_NEWS}",
             [agent, OWNER, home.now() - timedelta(days=1)],
         )

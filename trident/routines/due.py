@@ -10,11 +10,11 @@ from trident.home import Home
 from trident.routines.mentions import mention
 from trident.settings.routines import Domain
 from trident.store.database import Database
-from trident.store.memories import MemoryRecord, select_memories
+from trident.store.memories import CURRENT, MemoryRecord, select_memories
 
 Stage = Literal["upcoming", "urgent", "overdue", "expired"]
 
-OPEN = "agent = ? AND audience = ? AND status = 'active' AND valid_until IS NULL AND done_at IS NULL"
+OPEN = f"agent = ? AND audience = ? AND {CURRENT} AND done_at IS NULL"
 
 _CLOSED_LEAD = re.compile(r"\b(reject\w*|withdr[ae]w\w*|declined|accepted|signed|turned (\w+ )?down)\b", re.IGNORECASE)
 

@@ -11,13 +11,12 @@ from trident.routines.merging import merge_near_duplicates
 from trident.stages import Report
 from trident.store.audit import Event, record_events
 from trident.store.database import Database, reading, transaction
-from trident.store.memories import MemoryRecord, select_memories, set_state
+from trident.store.memories import CURRENT, MemoryRecord, select_memories, set_state
 
 LASTING_DAYS = 2  # said on this many different days
 LASTING_USES = 3
 MOST_LINES = 15
 
-_CURRENT = "status = 'active' AND valid_until IS NULL"
 _HEADINGS = {
     "correction": "Corrections",
     "decision": "Decisions",
@@ -33,7 +32,7 @@ def reflect(home: Home) -> Report:
     # Reflection runs on Friday, so its week takes in the weekend before.
     since = datetime.combine(home.day_of(home.now()) - timedelta(days=7), time(), home.zone)
     with reading(home) as db:
-        recent = select_memories(db, f"{_CURRENT} AND ingested_at >= ? ORDER BY valid_from, id", [since])
+        recent = select_memories(db, f"{CURRENT} AND ingested_at >= ? ORDER BY valid_from, id", [since])
     report = Report()
     report.counts["merged"] = merge_near_duplicates(home, recent)
     with transaction(home) as db:
@@ -53,7 +52,7 @@ def _promote(db: Database) -> int:
     lasting = select_memories(
         db,
         f"""
-        {_CURRENT} AND NOT confident AND audience = $owner AND origin = 'owner' AND (uses >= {LASTING_USES} OR id IN (
+        {CURRENT} AND NOT confident AND audience = $owner AND origin = 'owner' AND (uses >= {LASTING_USES} OR id IN (
             SELECT memory_id FROM evidence JOIN messages ON messages.id = message_id WHERE by_owner AND NOT echo
             GROUP BY memory_id HAVING count(DISTINCT timezone($zone, time)::DATE) >= {LASTING_DAYS}
         )) ORDER BY id
@@ -69,7 +68,7 @@ def _week_in_review(db: Database, agent: str, since: datetime) -> str:
     def lines(condition: str, order: str = "importance DESC") -> list[str]:
         found = select_memories(
             db,
-            f"{_CURRENT} AND agent = $agent AND audience = $owner AND confident AND {condition} "
+            f"{CURRENT} AND agent = $agent AND audience = $owner AND confident AND {condition} "
             f"ORDER BY {order}, valid_from, id LIMIT {MOST_LINES}",
             {"agent": agent, "owner": OWNER, "since": since},
         )

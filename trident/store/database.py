@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from trident.errors import DamagedStoreError, TridentError
 from trident.home import Home
+from trident.items import ItemType
 from trident.store.migrations import FORMAT_VERSION, migrate, refuse_newer
 
 Parameters = Sequence[object] | Mapping[str, object]
@@ -40,7 +41,7 @@ class Database:
     def __init__(self, home: Home, connection: duckdb.DuckDBPyConnection) -> None:
         self.home = home
         self.connection = connection
-        self.changed: defaultdict[str, set[str]] = defaultdict(set)  # ids by type, in this visit
+        self.changed: defaultdict[ItemType, set[str]] = defaultdict(set)  # ids by type, in this visit
 
     def execute(self, sql: str, parameters: Parameters = ()) -> None:
         self.connection.execute(sql, parameters)

@@ -148,11 +148,9 @@ def _load_notes(db: Database, ids: list[str]) -> list[Item]:
         [ids],
     )
     forgotten = {agent: forgotten_words(db, agent) for agent in {row["agent"] for row in rows}}
-    return [
-        Item(type="note", kind="note", sources=(), audience=OWNER, **row | {"text": text})
-        for row in rows
-        if (text := hide_spans(row["text"], repeating_lines(row["text"], forgotten[row["agent"]])))
-    ]
+    for row in rows:
+        row["text"] = hide_spans(row["text"], repeating_lines(row["text"], forgotten[row["agent"]]))
+    return [Item(type="note", kind="note", sources=(), audience=OWNER, **row) for row in rows if row["text"]]
 
 
 def _load_summaries(db: Database, ids: list[str]) -> list[Item]:

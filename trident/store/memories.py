@@ -14,6 +14,8 @@ Origin = Literal["owner", "other", "assistant", "tool", "note"]
 Status = Literal["active", "forgotten", "withdrawn"]
 Tier = Literal["hot", "warm", "cold", "archive"]
 
+CURRENT = "status = 'active' AND valid_until IS NULL"  # `MemoryRecord.current`, as SQL
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MemoryRecord:
@@ -83,7 +85,7 @@ def new_memory(
 ) -> MemoryRecord:
     """A first version, in a thread of its own unless one is given."""
     memory_id = make_id("memory", agent, audience, valid_from.timestamp(), fields.get("classifier", ""), text)
-    defaults = {"id": memory_id, "thread": memory_id, "ingested_at": now, "tier_since": now}
+    defaults: Row = {"id": memory_id, "thread": memory_id, "ingested_at": now, "tier_since": now}
     return MemoryRecord(agent=agent, audience=audience, text=text, valid_from=valid_from, **defaults | fields)
 
 

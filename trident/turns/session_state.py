@@ -11,7 +11,7 @@ from trident.recall.block import SHORT_ID_CHARS, count_tokens
 from trident.routines.mentions import sections
 from trident.store.database import Database, reading
 from trident.store.items import load_items, memory_item
-from trident.store.memories import select_memories
+from trident.store.memories import CURRENT, select_memories
 
 TASK = "Current task"
 
@@ -83,7 +83,7 @@ def _latest_requests(db: Database, agent: str, session: str) -> list[Item]:
 def _latest_memories(db: Database, agent: str, kind: str) -> list[Item]:
     memories = select_memories(
         db,
-        "agent = ? AND audience = ? AND kind = ? AND status = 'active' AND valid_until IS NULL AND done_at IS NULL "
+        f"agent = ? AND audience = ? AND kind = ? AND {CURRENT} AND done_at IS NULL "
         "ORDER BY valid_from DESC, id LIMIT 50",
         [agent, OWNER, kind],
     )
