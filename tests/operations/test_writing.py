@@ -154,9 +154,7 @@ def test_a_shared_memory_is_seen_without_its_sources(home, memory, transcript):
     assert not memory.search("peanuts", agent="chef")
     memory.share(stored.id, "chef")
     chef = Memory(home, agent="chef")
-    assert (
-        [entry.id for entry in chef.search("peanuts")] == [entry.id for entry in chef.list()] == [stored.id]
-    )
+    assert [entry.id for entry in chef.search("peanuts")] == [entry.id for entry in chef.list()] == [stored.id]
     assert "Thursday" not in str([chef.get(stored.id), chef.explain(stored.id), chef.expand(stored.id)])
     with pytest.raises(NotFoundError):
         chef.forget(stored.id)

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from trident.items import FILLER
 
-
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"
 _WORD = re.compile(rf"\d+|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])+|[{_UNSPACED}]|{FILLER}+")
