@@ -26,7 +26,7 @@ def run_everything(folder, model):
     home = Home.open(home.path)
     command = ["env", f"TRIDENT_HOME={home.path}", sys.executable, "-m", "trident"]
     subprocess.run([*command, "backfill", "--dask-workers", "1"], check=True)  # on a temporary Prefect server
-    jobs.write_history(jobs.chats(home), jobs.LATER, jobs.START.replace(day=9))
+    jobs.add_transcripts(home)
     with trident_up(home):
         eventually(lambda: server_url(home) and Memory(home).search("Tartu", mode="full_text"))  # by the worker's sync
         for name, deployment in load_deployments(home).items():

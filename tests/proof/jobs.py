@@ -114,8 +114,12 @@ def start_empty(home):
     shutil.rmtree(home.path)
 
 
-def add_news(home):
+def add_transcripts(home):
     write_history(chats(home), LATER, START + timedelta(days=7))
+
+
+def add_news(home):
+    add_transcripts(home)
     edit_by_hand(home)
 
 
@@ -191,7 +195,8 @@ def write_by_hand(home):
 
 JOBS = {
     "first-sync": Job(sync, start_empty),
-    "sync": Job(sync, add_news),
+    "sync": Job(sync, add_transcripts),
+    "sync-with-edits": Job(sync, add_news),
     "backfill": Job(backfill, add_news, with_model=True),
     "rebuild": Job(
         lambda home: in_order(home, VIEWS[0], lambda home: render(home, everything=True), rebuild_index), edit_by_hand

@@ -28,7 +28,7 @@ def struck(output):
 @pytest.mark.parametrize(
     ("fault", "times", "chosen"),
     [
-        ("kill", 6, ["--jobs", "hard-forget", "sync", "repair"]),
+        ("kill", 5, ["--jobs", "hard-forget", "sync-with-edits"]),
         pytest.param("kill", 200, [], marks=slow),
         pytest.param("damaged-index", 24, [], marks=slow),
         pytest.param("damaged-database", 12, [], marks=slow),
@@ -78,7 +78,7 @@ def kill_at_change(process, home, changes):
 )
 def test_a_killed_command_is_finished_by_running_it_again(shared_prefect, home, cli, tmp_path, job, arguments):
     jobs.make_usual_home(home := Home.open())
-    jobs.write_history(jobs.chats(home), jobs.LATER, jobs.START.replace(day=9))
+    jobs.add_transcripts(home)
     shutil.copytree(home.path, tmp_path / "undisturbed")
     undisturbed = Home.open(tmp_path / "undisturbed")
     jobs.JOBS[job].run(undisturbed)

@@ -38,10 +38,11 @@ LIBRARIES = ("lancedb", "onnxruntime", "tokenizers", "huggingface_hub.constants"
 SMALL_DISK_BYTES = 1 << 30
 KILLS_IN_A_ROW = 3
 JOBS_FOR = {"damaged-index": ["sync", "rebuild", "restore"], "damaged-database": ["sync"], "model": ["backfill"]}
-# A change that was stored but not acknowledged is sent again, and so is logged again.
-IGNORED = {"writes": ("audit-log.md",)}
-# The model's rests are waited out, so its rows get later times.
-LATE = ("ingested_at", "tier_since", "audit-log.md")
+IGNORED = {  # by job or fault
+    "writes": ("audit-log.md",),  # a change that was stored but not acknowledged is sent, and logged, again
+    "damaged-database": ("audit-log.md",),  # the journal holds the writes, and not their lines in the log
+    "model": ("ingested_at", "tier_since", "audit-log.md"),  # its rests are waited out, so its rows get later times
+}
 
 
 class Killed(Exception):
@@ -80,7 +81,7 @@ class Bench:
     def __init__(self, folder, name, fault):
         self.name, self.job, self.fault = name, jobs.JOBS[name], fault
         self.live, self.saved = folder / "live", folder / name
-        self.ignored = LATE if fault == "model" else IGNORED.get(name, ())
+        self.ignored = IGNORED.get(name, ()) + IGNORED.get(fault, ())
         self.reset(folder / "usual")
         forked(lambda: self.job.prepare(open_home(self.live, 7)))
         self.live.rename(self.saved)

@@ -139,6 +139,8 @@ def _set_aside(home: Home, files: dict[str, bytes], report: Report) -> None:
     for name, path in documents.documents(home, documents.agents_in(files)).items():
         if name.startswith(documents.MARKDOWN):
             save_atomic(folder / name, documents.packed(mask(documents.decoded(path.read_bytes()))))
+    if folder.exists():
+        report.notices.append(f"The markdown as it was, with any edit that no sync had taken in, is in {folder}.")
     with home.lock(LOCK):
         for path in home.path.glob(f"{home.database.name}*"):
             folder.mkdir(parents=True, exist_ok=True)
