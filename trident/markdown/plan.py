@@ -11,6 +11,7 @@ from trident.audience import OWNER
 from trident.markdown import layout
 from trident.settings.kinds import STANDING_FILE
 from trident.store.database import Database, Row
+from trident.store.memories import CURRENT
 
 SHORTEST_LINE_CHARS = 50
 LINE_OVERHEAD_BYTES = 120  # an entry's label and comment
@@ -19,7 +20,7 @@ _WISH = r"(?i)feature request|\bwish(es|ed)? (it|there|we|i|you)\b|would be (nic
 _OWNERS = f"""
     SELECT id, kind, valid_from, ingested_at, strlen(text) AS bytes, pinned, status,
         CASE WHEN kind = 'lesson' AND regexp_matches(text, '{_WISH}') THEN '{layout.FEATURES}' ELSE topic END AS topic,
-        status = 'active' AND valid_until IS NULL AND done_at IS NULL AND tier != 'archive'
+        {CURRENT} AND done_at IS NULL AND tier != 'archive'
             AND (confident OR pinned) AS open,
         origin IN ('owner', 'note') OR confirmed AS trusted,
         hash(id, valid_until, done_at, pinned, confirmed, confident) AS state

@@ -14,7 +14,7 @@ from trident.recall.block import Seen, count_tokens, item_line, line_tokens, wra
 from trident.settings.kinds import STANDING_FILE, Priority
 from trident.store.database import Database, reading
 from trident.store.items import memory_item
-from trident.store.memories import MemoryRecord, select_memories
+from trident.store.memories import CURRENT, MemoryRecord, select_memories
 
 RULES = (
     "You have a lasting memory. When told a correction, decision, preference, name, number or date, write it down "
@@ -76,8 +76,8 @@ def _standing_memories(db: Database, agent: str) -> list[MemoryRecord]:
     kinds = db.home.settings.kinds
     memories = select_memories(
         db,
-        """
-        status = 'active' AND valid_until IS NULL AND done_at IS NULL AND audience = $owner AND tier != 'archive'
+        f"""
+        {CURRENT} AND done_at IS NULL AND audience = $owner AND tier != 'archive'
         AND (agent = $agent OR thread IN (SELECT thread FROM shares WHERE shares.agent = $agent))
         AND (pinned OR kind IN (SELECT unnest($standing::VARCHAR[])))
         ORDER BY confirmed OR origin IN ('owner', 'note') DESC, pinned DESC, confident DESC,

@@ -100,9 +100,10 @@ def store_files(home: Home, exported: Export) -> bytes:
 
 
 def validate_listing(listing: cache.Listing) -> None:
+    from trident.schemas.checking import checked
     from trident.schemas.snapshots import FILES
 
-    FILES.validate(pa.table({"relpath": list(listing), "md5": list(listing.values())}))
+    checked(FILES, pa.table({"relpath": list(listing), "md5": list(listing.values())}))
 
 
 def _keep_from_pruning(home: Home, snapshot: Snapshot) -> str:
