@@ -38,7 +38,7 @@ def ingest_rate(histories: list[History]) -> float:
         Memory(Path(scratch, "first")).ingest(corpus.save_turns(Path(scratch, "first.jsonl"), turns[:WARM_UP]))
         memory, transcript = Memory(Path(scratch, "home")), corpus.save_turns(Path(scratch, "all.jsonl"), turns)
         [spent] = milliseconds(memory.ingest, [transcript])
-        if memory.stats().messages != len(turns):
+        if memory.stats()["messages"] != len(turns):
             raise RuntimeError("Not every message was stored.")
     return 1000 * len(turns) / spent
 
@@ -76,7 +76,8 @@ def time_bare_write(size: int) -> float:
         table, lock = lancedb.connect(scratch).create_table("rows", rows), FileLock(Path(scratch, "lock"))
         attach = f"ATTACH {quoted(Path(scratch, 'rows.duckdb'))} AS store ({WRITABLE})"
         connection.execute(f"{attach}; CREATE TABLE store.kept (id VARCHAR PRIMARY KEY, text VARCHAR)")
-        connection.execute("INSERT INTO store.kept SELECT uuid(), text FROM rows; DETACH store")
+        connection.register("texts", rows.select(["text"]))
+        connection.execute("INSERT INTO store.kept SELECT uuid(), text FROM texts; DETACH store")
 
         def write(number: int) -> None:
             with lock:
