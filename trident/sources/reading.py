@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import PurePath
 
 from trident.errors import TridentError
 from trident.sources.cursors import Cursor, cursor_row
@@ -68,8 +69,8 @@ class Reading:
 
     def _recognise(self, records: Iterator[Record]) -> tuple[str | None, Iterator[Record]]:
         """A folder may hold any other JSON or zip, so a fault counts only where a transcript was meant."""
-        name = self.transcript.name.lower()
-        is_meant = self.transcript.is_named or name.endswith((".jsonl", "conversations.json"))
+        name = PurePath(self.transcript.name).name.lower()
+        is_meant = self.transcript.is_named or ".jsonl" in name or name.endswith("conversations.json")
         seen = []
         try:
             for record in islice(records, RECORDS_TO_RECOGNISE):
@@ -78,8 +79,8 @@ class Reading:
                     return reader.name, chain(seen, records)
                 if sum(len(each.raw) for each in seen) > MAX_RECORD_BYTES:
                     break
-        except READ_ERRORS:
-            if is_meant:
+        except READ_ERRORS as error:
+            if is_meant or (name.endswith(".zip") and isinstance(error, UnreadableError)):  # it holds an export
                 raise
         if seen and seen[0].fault and is_meant:
             raise UnreadableError(f"It yields no message. Line {seen[0].line}: {seen[0].fault}")
