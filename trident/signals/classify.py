@@ -1,11 +1,13 @@
 """The classify stage: the built-in classifier reads every message at once, and a model improves on it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from trident.errors import TridentError
 from trident.home import Home
 from trident.signals.change.keys import unkeyed_ids
+from trident.signals.prompt import check_before_use
 from trident.signals.scope import Scope
 from trident.stages import INLINE, Report, Runner
 from trident.store.database import Database, reading, transaction
@@ -47,6 +49,9 @@ def classify(
     if reclassify and not model:
         with transaction(home) as db:
             db.execute(f"UPDATE messages SET classification = 'pending' WHERE {_builtin_read(scope)}")
+    if not builtin_only:
+        with suppress(TridentError):  # the model's step reports it
+            check_before_use(home)  # now, since a run killed after the first pass leaves no work to come back for
     report = run_first_pass(home, runner, scope, validates=not builtin_only)
     if not builtin_only:
         catch_up(home)
@@ -104,8 +109,6 @@ def estimate(
 
 
 def _run_model(home: Home, runner: Runner, scope: Scope, reclassify: bool, budget_usd: float | None) -> Report:
-    from trident.signals.prompt import check_before_use
-
     model = home.settings.llm.model
     try:
         prompt = check_before_use(home)

@@ -64,13 +64,13 @@ def check_before_use(home: Home) -> PromptCheck:
 
 def approve(home: Home) -> PromptCheck:
     check = verify(home)
-    if not check.path.exists():
-        save_atomic(check.path, check.text.encode())
     with transaction(home) as db:
         if get_mark(db, _APPROVED) != check.sha256:
             record_events(db, [Event(MAIN_AGENT, "prompt approved", "", f"SHA-256 {check.sha256}")])
         set_mark(db, _APPROVED, check.sha256)
         set_mark(db, _REFUSED, None)
+    if not check.path.exists():  # last, since a missing file is what makes a killed run come here again
+        save_atomic(check.path, check.text.encode())
     return PromptCheck(check.path, check.text, check.sha256, check.sha256)
 
 
