@@ -168,6 +168,22 @@ def test_a_grown_index_gets_a_vector_index_and_still_filters_first(home, monkeyp
     assert found(home, "musical instrument")[0] == "The violin needs new strings"
 
 
+def test_upkeep_joins_the_segments_that_compactions_add_to_the_vector_index(home, monkeypatch):
+    monkeypatch.setattr(upkeep, "VECTOR_INDEX_FROM_ROWS", 100)
+    monkeypatch.setattr(upkeep, "ROWS_PER_PARTITION", 100)
+    monkeypatch.setattr(update, "MAX_LOOSE_WRITES", 1)
+    monkeypatch.setattr(corpus, "WHOLE_UP_TO_ROWS", 0)
+    say(home, *(f"{TEXTS[n % 4]} ({n % 40})" for n in range(120)))
+    update_index(home)
+    for text in ("My beagle is overweight", "Locker 1 is taken", "Locker 2 is taken"):
+        update_index(home, only={"memory": [keep(home, text).id]})
+    table = open_table(home, read_state(home))
+    assert table.index_stats(upkeep.VECTOR_INDEX).num_indices > upkeep.MAX_SEGMENTS
+    maintain_index(home)
+    assert table.index_stats(upkeep.VECTOR_INDEX).num_indices == 1
+    assert found(home, "dog", scope="memories")[0] == "My beagle is overweight"
+
+
 def test_search_sees_another_process_write_and_loads_no_heavy_library(home):
     say(home, *TEXTS)
     assert len(found(home, "ferry")) == 4

@@ -89,7 +89,8 @@ def maintain_index(home: Home) -> Report:
         if _repair(home):
             return Report(notices=[REBUILT])
         with explained():
-            upkeep.compact(home, upkeep.train_when_grown(home, _usable_state(home)))
+            state = upkeep.train_when_grown(home, _usable_state(home))
+            upkeep.compact(home, upkeep.train_when_split(home, state))
     return Report()
 
 
@@ -147,6 +148,8 @@ class _Update:
                 self.runner.progress("embed", done, max(done, total))
         with home.lock(LOCK), explained():
             state = upkeep.train_when_grown(home, _usable_state(home))
+            if done >= upkeep.ROWS_PER_FILE:
+                state = upkeep.train_when_split(home, state)
             if done >= BATCH_ITEMS // 4 or upkeep.loose_writes(home, state) >= LOOSE_WRITES_AFTER_RUN:
                 upkeep.compact(home, state)
             elif done:

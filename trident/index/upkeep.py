@@ -15,6 +15,8 @@ from trident.index.rows import arrow_schema, with_vectors
 from trident.index.state import IndexState, has_altered_files, record_files, renew_stamp, save_state, suspect
 from trident.index.table import NAME, Table, by_keywords, by_vector, close_tables, connect, open_table, select
 
+VECTOR_INDEX = "vector_idx"
+MAX_SEGMENTS = 2
 VECTOR_INDEX_FROM_ROWS = 4000  # below it, comparing with every vector is as fast
 ROWS_PER_PARTITION = 1000
 ROWS_PER_FILE = 16_384  # bounds what one compaction rewrites
@@ -85,6 +87,20 @@ def train_when_grown(home: Home, state: IndexState) -> IndexState:
     """Partitions fitted to a table of half the size have grown slow."""
     if open_table(home, state).count_rows() < max(VECTOR_INDEX_FROM_ROWS, 2 * state.trained_rows):
         return state
+    return _train(home, state)
+
+
+def train_when_split(home: Home, state: IndexState) -> IndexState:
+    """Each compaction adds a segment to the vector index, which every search probes and whose files never merge.
+
+    LanceDB can only join them by training anew, which takes too long for an ordinary update.
+    """
+    statistics = open_table(home, state).index_stats(VECTOR_INDEX)
+    is_split = statistics and statistics.num_indices + bool(statistics.num_unindexed_rows) > MAX_SEGMENTS
+    return _train(home, state) if is_split else state
+
+
+def _train(home: Home, state: IndexState) -> IndexState:
     close_tables()  # frees the cached indexes, since training is the peak of a large ingest's memory
     pa.default_memory_pool().release_unused()
     state = replace(state, trained_rows=_index_vectors(open_table(home, state)))
