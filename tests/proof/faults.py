@@ -85,6 +85,8 @@ def _damage(path, dice):
 
 
 def sound_model(request):
+    if '"sum"' in request.text:  # the doctor's question
+        return {"sum": 5}
     return {"summary": f"A summary of {len(request.data)}."} if isinstance(request.data, list) else _READINGS(request)
 
 

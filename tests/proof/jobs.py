@@ -197,7 +197,7 @@ JOBS = {
     "first-sync": Job(sync, start_empty),
     "sync": Job(sync, add_transcripts),
     "sync-with-edits": Job(sync, add_news),
-    "backfill": Job(backfill, add_news, with_model=True),
+    "backfill": Job(backfill, add_transcripts, with_model=True),
     "rebuild": Job(
         lambda home: in_order(home, VIEWS[0], lambda home: render(home, everything=True), rebuild_index), edit_by_hand
     ),

@@ -21,6 +21,8 @@ def _rows(home, ignored):
     with reading(home) as db:
         for table in TABLES:
             for row in db.rows(f"SELECT * FROM {table}"):
+                if row.get("status") == "withdrawn":  # nothing reads when such a version ended
+                    del row["valid_until"]
                 yield f"{table}: " + " ".join(f"{name}={value}" for name, value in row.items() if name not in ignored)
 
 

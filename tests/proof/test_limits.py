@@ -14,7 +14,8 @@ from trident.sources.records import MAX_CONVERSATION_CHARACTERS, MAX_DECOMPRESSE
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")]
 
-MEMORY_BYTES = 2048 * MIB
+PEAK_MB = 2048
+RESERVED_BYTES = 6144 * MIB  # the libraries reserve far more than they touch
 CPU_SECONDS = 120
 GOOD = json.dumps({"role": "user", "text": "We decided to use Postgres for the ledger."}) + "\n"
 SYNC_AND_SEARCH = """
@@ -68,7 +69,7 @@ CASES = {
     "tool output at the limit": (lines(lambda: line_of("2026-03-10 INFO key=17 <ok>\n", NEARLY, "tool")), ""),
     "a line past the limit": (lines(lambda: line_of("word ", 8 * MAX_RECORD_BYTES)), "32 MiB"),
     "nesting": (lines(lambda: '{"role": "user", "text": ' + "[" * MIB + "]" * MIB + "}\n"), "nested"),
-    "zstd past the limit": (zstd_past_the_limit, "4 GiB"),
+    "zstd past the limit": (zstd_past_the_limit, "4096 MiB"),
     "a conversation past the limit": (zip_of_one_endless_conversation, "128 MiB"),
     "nested notes": (notes(lambda: ">" * MIB + "\n" + "[" * MIB + "\n" + "- " * MIB), ""),
     "notes past the limit": (notes(lambda: "word " * 14 * MIB), "64 MB"),
@@ -76,7 +77,7 @@ CASES = {
 
 
 def cap():
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_DATA, (RESERVED_BYTES, RESERVED_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
@@ -90,5 +91,6 @@ def test_it_is_taken_or_refused_and_the_rest_is_read(tmp_path, case):
     assert done.returncode == 0, done.stderr[-2000:].decode()
     outcome = json.loads(done.stdout)
     print(case, outcome["used"])
-    assert cause in outcome["said"] if cause else not outcome["said"]
+    assert cause in outcome["said"] if cause else not outcome["said"], outcome["said"]
     assert "Postgres" in outcome["found"]
+    assert outcome["used"]["peak_mb"] < PEAK_MB
