@@ -54,6 +54,9 @@ def sweep_drafts(folder: Path) -> None:
 def _swap(path: Path, old: str, new: str, remove: bool) -> bool:
     draft, replaced = (path.with_name(f".{path.name}.trident-{role}") for role in ("new", "old"))
     try:
+        for name in os.listdir(path.parent) if path.parent.is_dir() else ():  # noqa: PTH208  (glob compiles a pattern)
+            if name.startswith(f".{draft.name}."):  # a killed writer's, named for its process
+                path.with_name(name).unlink(missing_ok=True)
         save_atomic(draft, new.encode())
         replaced.unlink(missing_ok=True)
         with suppress(OSError):  # the file may be new, and not every file system has hard links
