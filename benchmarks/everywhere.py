@@ -153,7 +153,7 @@ def measure(path: Path, size: int, whole_store: bool) -> Timed:
         copy.settings_file.write_text(tomlkit.dumps({"snapshots": remotes}))
         home = Home.open(copy.path)
         with prefect_up(home):
-            sync_more(home, 0)  # the first sync also does the upkeep
+            sync_more(home, 0)  # the first sync hashes the copied snapshot
             yield from time_commands(home, questions)
             yield from time_http(home, questions)
             yield from time_flows(home)

@@ -90,7 +90,7 @@ def time_bare_write(size: int) -> float:
 
 
 def time_sync(size: int) -> float:
-    """The median of `trident sync` for 20 new messages. A first sync, which also does the upkeep, is not counted."""
+    """The median of `trident sync` for 20 new messages, after a first one that hashes the copied snapshot."""
     with corpus.copy_of(size) as home, prefect_up(home):
         return median([sync_more(home, number) for number in range(SYNCS + 1)][1:])
 

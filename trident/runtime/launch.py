@@ -10,6 +10,7 @@ from typing import Any
 
 from trident.errors import TridentError
 from trident.home import FLOWS_LOCK, Home
+from trident.index.library import import_lancedb
 from trident.runtime.deployments import flow_name, load_deployments
 from trident.runtime.display import Display
 from trident.runtime.endpoint import Endpoint, configured_endpoint, lasting_endpoint, login
@@ -21,7 +22,8 @@ from trident.stages import Report
 
 ANSWER_SECONDS = 10
 # A temporary server takes two seconds longer to start than Prefect takes to import. These fill the wait.
-NEEDED_LATER = dict.fromkeys(("sync", "backfill", "rebuild"), ("lancedb", "pandera.pyarrow", "onnxruntime"))
+NEEDED_LATER = ("pandera.pyarrow", "onnxruntime")
+INDEXING_FLOWS = ("sync", "backfill", "rebuild")
 QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}  # the command prints its own summary
 
 
@@ -35,8 +37,10 @@ def run_flow(home: Home, name: str, /, **parameters: Any) -> Report:
             server = None if endpoint else stack.enter_context(start_temporary_server(home))
             flow = deployment.load_flow()  # imports Prefect, while the server starts
             if server:
-                for library in NEEDED_LATER.get(name, ()):
-                    import_module(library)
+                if name in INDEXING_FLOWS:
+                    import_lancedb()
+                    for library in NEEDED_LATER:
+                        import_module(library)
                 endpoint = Endpoint(server.wait_until_ready(), login(home))
         assert endpoint
         with _connected(endpoint), running(Run(home, display)) as run:

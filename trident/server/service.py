@@ -12,6 +12,7 @@ from typing import Any, Generic, Literal, TypeVar
 from trident.audience import Caller
 from trident.errors import TridentError
 from trident.home import Home
+from trident.index.library import import_lancedb
 from trident.operations.definition import Call, Operation
 from trident.operations.wording import for_model
 
@@ -22,7 +23,6 @@ PAUSE_SECONDS = 0.25
 MOST_PAUSES = 8
 
 _FIRST_CALL_IMPORTS = (
-    "lancedb",  # a new home has no index yet, so recall does not load it
     "trident.markdown.render",
     "trident.operations.arguments",
     "trident.operations.fetching",
@@ -72,6 +72,7 @@ class Service:
         from trident.schemas.messages import ARROW_SCHEMA, VALUES
         from trident.signals.builtin import Turn, propose
 
+        import_lancedb()  # a new home has no index yet, so recall does not load it
         for module in _FIRST_CALL_IMPORTS:
             import_module(module)
         VALUES.validate(ARROW_SCHEMA.empty_table())  # pandera loads its backend at the first check
