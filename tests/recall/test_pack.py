@@ -58,6 +58,12 @@ def test_an_outdated_message_is_marked(home, transcript):
     assert all("outdated" in line for line in lines if "Acme" in line)
 
 
+def test_an_acknowledgement_is_not_recalled(home, transcript):
+    noted = {"role": "assistant", "text": "Noted."}
+    Memory(home).ingest(transcript("The gate code is 4412.", noted, "The gate code for the shed is 9031.", noted))
+    assert [line.item.kind for line in recall(home, OWNER, "what is the gate code?").lines] == ["user", "user"]
+
+
 def test_a_question_comes_with_its_answer(home, transcript):
     question = {"role": "assistant", "text": "Which colour should the garden shed be painted?"}
     Memory(home).ingest(transcript("Hello.", question, "Teal.", "Unrelated: the cat is asleep."))

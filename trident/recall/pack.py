@@ -9,6 +9,7 @@ from trident.audience import NOBODY, Caller
 from trident.home import Home
 from trident.items import Item
 from trident.recall.block import AS_DATA, Seen, count_tokens, item_line, line_tokens, plain_words, wrap
+from trident.recall.chatter import is_chatter
 from trident.recall.excerpts import CUT, leans_on_neighbour, needed_turns, says, without_repeats
 from trident.recall.search import Hit, Query, neighbours, search
 
@@ -68,11 +69,16 @@ def recall(
         relevant_only=True,
     )
     results = search(home, caller, query)
-    hits = [hit for hit in results.hits if hit.score >= settings.min_score and hit.item.state != "deleted"]
+    hits = [hit for hit in results.hits if hit.score >= settings.min_score and _is_worth_injecting(hit.item)]
     budget = settings.turn_tokens if max_tokens is None else max_tokens
     block = _Block(home, budget, limit, Seen(seen))
     block.fill(in_turn(hits, dict(settings.shares)), caller)
     return Packed(block.text(), block.lines, results.notices)
+
+
+def _is_worth_injecting(item: Item) -> bool:
+    """An assistant's "Noted." ranks well by its neighbours, and says nothing."""
+    return item.state != "deleted" and not (item.kind == "assistant" and is_chatter(item.text))
 
 
 def in_turn(hits: Sequence[Hit], shares: Mapping[str, float]) -> list[Hit]:
