@@ -28,7 +28,7 @@ OFFLINE = [
 PATIENCE_MS = 90_000
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def served(tmp_path_factory):
     """The home, while its server runs."""
     folder = tmp_path_factory.mktemp("page")
@@ -48,8 +48,9 @@ def served(tmp_path_factory):
             yield home
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running in this thread, so it must not outlast these tests."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "These tests need chromium on PATH."
     expect.set_options(timeout=PATIENCE_MS)
