@@ -14,9 +14,9 @@ def heartbeat() -> None:
 
 @trident_flow
 def decay() -> None:
-    """Let idle memories fall to lower tiers, and tune the pace."""
+    """Let idle memories fall to lower tiers, and tune what enters HOT."""
     tasks.decay_tiers()
-    tasks.tune_half_lives()
+    tasks.tune_hot_threshold()
     _update_views()
 
 

@@ -22,8 +22,8 @@ def decay_tiers(home: Home) -> Report:
 
 
 @stage_task("Tune", timeout_seconds=HOUR)
-def tune_half_lives(home: Home) -> Report:
-    """Adjust decay to how memories are really used."""
+def tune_hot_threshold(home: Home) -> Report:
+    """Move the importance needed to enter HOT, to keep that tier at its target size."""
     from trident.lifecycle.tuning import tune
 
     return tune(home)
