@@ -8,19 +8,19 @@ from trident.home import Home
 from trident.markdown.blocks import as_text
 from trident.markdown.files import STATE_FILE
 from trident.notify import notices_folder
+from trident.recall.block import SHORT_ID_CHARS
 from trident.store.memories import MemoryRecord
 
 STATUS_FILE = "memory/heartbeat/status.md"
 REFLECTIONS_FOLDER = "memory/reflections"
 
 _QUOTING_FILES = (STATUS_FILE, f"{REFLECTIONS_FOLDER}/*.md", STATE_FILE)
-_SHORT_ID = 8
-_MENTION = re.compile(rb"^- .* \(([0-9a-f]{%d})\)\r?\n" % _SHORT_ID, re.MULTILINE)
+_MENTION = re.compile(rb"^- .* \(([0-9a-f]{%d})\)\r?\n" % SHORT_ID_CHARS, re.MULTILINE)
 
 
 def mention(memory: MemoryRecord, lead: str = "") -> str:
     text = as_text(memory.text) + ("" if memory.trusted else " [untrusted]")
-    return f"- {lead + ': ' if lead else ''}{text} ({memory.id[:_SHORT_ID]})"
+    return f"- {lead + ': ' if lead else ''}{text} ({memory.id[:SHORT_ID_CHARS]})"
 
 
 def sections(lines_by_title: dict[str, list[str]]) -> str:
@@ -29,7 +29,7 @@ def sections(lines_by_title: dict[str, list[str]]) -> str:
 
 
 def drop_mentions(home: Home, agent: str, ids: Collection[str]) -> None:
-    gone = {memory_id[:_SHORT_ID].encode() for memory_id in ids}
+    gone = {memory_id[:SHORT_ID_CHARS].encode() for memory_id in ids}
     files = list(notices_folder(home, agent).glob("*.md"))
     for workspace in {home.workspace(agent), home.own_workspace(agent)}:
         files += [path for pattern in _QUOTING_FILES for path in workspace.glob(pattern)]
