@@ -125,7 +125,7 @@ class Precomputed(Runner):
 
     def _with_noise(self, stored: Stored) -> Stored:
         vector = stored.vector + NOISE * self.dice.standard_normal(len(stored.vector), dtype=np.float32)
-        return Stored((vector / np.linalg.norm(vector)).astype(np.float16), stored.tokens)
+        return Stored(vector / np.linalg.norm(vector), stored.tokens)
 
 
 def peak_mb() -> int:

@@ -70,7 +70,7 @@ def time_bare_write(size: int) -> float:
     """The least that a write to both stores costs: no embedding, no check, no index and no server."""
     import lancedb
 
-    vectors = pa.FixedSizeListArray.from_arrays(np.ones(size * DIMENSIONS, dtype=np.float16), DIMENSIONS)
+    vectors = pa.FixedSizeListArray.from_arrays(np.ones(size * DIMENSIONS, dtype=np.float32), DIMENSIONS)
     rows = pa.table({"text": [corpus.statement_at(number) for number in range(size)], "vector": vectors})
     with TemporaryDirectory() as scratch, duckdb.connect() as connection:
         table, lock = lancedb.connect(scratch).create_table("rows", rows), FileLock(Path(scratch, "lock"))

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trident.index.embedder import REPOSITORY, REVISION, EmbedderUnavailable, Encoding, local_embedder
+from trident.index.embedder import REPOSITORY, REVISION, EmbedderUnavailable, Encoding, Floats, local_embedder
 from trident.index.remote import encode_in_time, encode_remotely
 from trident.settings.search import Embedding
 
 
 class Stored(NamedTuple):
-    vector: NDArray[np.float16]
+    vector: Floats
     tokens: bytes  # the sign of each dimension of each token's vector
 
 
@@ -58,7 +57,7 @@ def embed_batch(work: Work) -> Done:
 def _compact(work: Work, encodings: Sequence[Encoding]) -> Done:
     return Done(
         {
-            text: Stored(found.vector.astype(np.float16), np.packbits(found.token_vectors > 0).tobytes())
+            text: Stored(found.vector, np.packbits(found.token_vectors > 0).tobytes())
             for text, found in zip(work.texts, encodings, strict=True)
         }
     )

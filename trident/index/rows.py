@@ -47,7 +47,8 @@ _ITEM_FIELDS = [name for name in Item.__dataclass_fields__ if name != "text"]
 
 
 def arrow_schema(dimensions: int) -> pa.Schema:
-    return _PLAIN.append(pa.field("tokens", pa.binary())).append(pa.field("vector", pa.list_(pa.float16(), dimensions)))
+    """Vectors of half precision would save a fifth of the disk, but LanceDB trains on them 14 times slower."""
+    return _PLAIN.append(pa.field("tokens", pa.binary())).append(pa.field("vector", pa.list_(pa.float32(), dimensions)))
 
 
 def reader_of(caller: Caller) -> str:
@@ -87,8 +88,8 @@ def to_arrow(rows: Sequence[Row], stored: Mapping[str, Stored], dimensions: int)
 
 
 def with_vectors(table: pa.Table, found: Sequence[Stored | None], dimensions: int) -> pa.Table:
-    blank = np.zeros(dimensions, dtype=np.float16)
-    values = np.array([each.vector if each else blank for each in found], dtype=np.float16).ravel()
+    blank = np.zeros(dimensions, dtype=np.float32)
+    values = np.array([each.vector if each else blank for each in found], dtype=np.float32).ravel()
     missing = pa.array([each is None for each in found], pa.bool_())
     tokens = pa.array([each.tokens if each else None for each in found], pa.binary())
     vectors = pa.FixedSizeListArray.from_arrays(pa.array(values), dimensions, mask=missing)
