@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cache
 from pathlib import Path
+from threading import RLock
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from trident.audience import MAIN_AGENT
 from trident.errors import TridentError
@@ -87,12 +89,19 @@ class Home:
     @contextmanager
     def lock(self, name: str, timeout_seconds: float = -1) -> Iterator[None]:
         """Exclude other threads and processes. A thread may nest it, and a killed holder releases it."""
-        lock = FileLock(self.path / "locks" / f"{name}.lock", is_singleton=True)
-        try:
-            lock.acquire(timeout=timeout_seconds, poll_interval=LOCK_POLL_SECONDS)
-        except Timeout as error:
-            raise TridentError(f"Another Trident process holds the {name} lock. Try again when it ends.") from error
-        try:
+        among_threads, among_processes = _locks(self.path / "locks" / f"{name}.lock")
+        with ExitStack() as held:
+            try:
+                if not among_threads.acquire(timeout=timeout_seconds):
+                    raise TimeoutError
+                held.callback(among_threads.release)
+                held.enter_context(among_processes.acquire(timeout_seconds, LOCK_POLL_SECONDS))
+            except TimeoutError as error:
+                raise TridentError(f"Another Trident process holds the {name} lock. Try again when it ends.") from error
             yield
-        finally:
-            lock.release()
+
+
+@cache
+def _locks(path: Path) -> "tuple[RLock, FileLock]":
+    """Threads queue on the first, so that only one of them polls the file."""
+    return RLock(), FileLock(path, is_singleton=True)
