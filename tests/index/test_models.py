@@ -20,7 +20,7 @@ def remote(server, model="one", more=""):
 
 
 def test_a_vector_does_not_depend_on_its_batch_or_on_threads():
-    together = local_embedder(threads=2).embed([*TEXTS, "long " * 900, ""])
+    together = [each.vector for each in local_embedder().encode([*TEXTS, "long " * 900, ""], threads=2)]
     assert np.array_equal(together[0], local_embedder().embed(TEXTS[:1])[0])
     assert np.allclose(np.linalg.norm(together, axis=1), 1, atol=1e-5)
 

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from trident.errors import TridentError
@@ -20,6 +21,7 @@ TOKENIZER_FILE = "tokenizer.json"
 DIMENSIONS = 384
 MAX_TOKENS = 256
 RECENT_TEXTS = 16
+MOST_DEFAULT_THREADS = 4  # a backfill should leave a larger machine usable
 # Truncation comes after tokenising, so a huge text is cut first.
 MAX_CHARS = MAX_TOKENS * 16
 
@@ -40,7 +42,7 @@ class Encoding:
 class LocalEmbedder:
     """Embeds texts on this machine. Safe to share between threads."""
 
-    def __init__(self, folder: Path, threads: int = 1) -> None:
+    def __init__(self, folder: Path) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -58,7 +60,6 @@ class LocalEmbedder:
             ) from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._threads = threads
         # A stored memory is classified, compared and indexed, one after the other.
         self._encode_recent = lru_cache(RECENT_TEXTS)(self._encode_one)
 
@@ -67,13 +68,15 @@ class LocalEmbedder:
         vectors = [encoding.vector for encoding in self.encode(texts)]
         return np.array(vectors, dtype=np.float32).reshape(len(texts), DIMENSIONS)
 
-    def encode(self, texts: Sequence[str]) -> list[Encoding]:
+    def encode(self, texts: Sequence[str], threads: int | None = None) -> list[Encoding]:
         """Return each text's vector and token vectors."""
         if len(texts) == 1:
             return [self._encode_recent(texts[0])]
-        if self._threads == 1:
+        # Arrow counts the cores that this process may use, and obeys OMP_NUM_THREADS.
+        threads = threads or min(pa.cpu_count(), MOST_DEFAULT_THREADS)
+        if threads == 1:
             return [self._encode_one(text) for text in texts]
-        with ThreadPoolExecutor(self._threads) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(self._encode_one, texts))
 
     def knows(self, word: str) -> bool:
@@ -128,9 +131,9 @@ def _download(name: str) -> None:
         ) from error
 
 
-def local_embedder(threads: int = 1, download: bool = True) -> LocalEmbedder:
+def local_embedder(download: bool = True) -> LocalEmbedder:
     """Return the process's local embedder, or raise `EmbedderUnavailable`."""
-    return _load(model_folder(download), threads)
+    return _load(model_folder(download))
 
 
 _load = cache(LocalEmbedder)

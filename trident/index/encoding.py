@@ -49,7 +49,7 @@ def embed_batch(work: Work) -> Done:
     try:
         if settings.model or not texts:
             return _compact(work, encode_remotely(settings, texts))
-        return _compact(work, local_embedder(settings.threads).encode(texts))
+        return _compact(work, local_embedder().encode(texts, settings.threads))
     except EmbedderUnavailable as error:
         return Done({}, str(error))
 

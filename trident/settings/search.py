@@ -23,8 +23,8 @@ class Embedding(Section):
     """How long a search waits for that model before it answers by keywords."""
     min_similarity: float = Field(default=0.5, ge=-1, le=1)
     """The cosine similarity from which that model's matches count as relevant enough to inject."""
-    threads: int = Field(default=1, ge=1, le=64)
-    """Threads that the local model uses for indexing."""
+    threads: int | None = Field(default=None, ge=1, le=64)
+    """Threads that the local model uses for indexing. Unset, it uses one for each core, up to four."""
 
 
 class Search(Section):
