@@ -142,3 +142,10 @@ def test_an_id_that_fits_several_messages_is_refused(memory, transcript):
     memory.ingest(*(transcript({"id": "m1", "text": f"Hello from {name}."}, name=name) for name in ("a", "b")))
     with pytest.raises(TridentError, match="several ids"):
         memory.get("m1")
+
+
+def test_the_largest_limit_that_is_offered_works_and_a_larger_one_is_refused(memory, transcript):
+    memory.ingest(transcript("Staging runs on the Frankfurt cluster."))
+    assert "Frankfurt" in memory.recall("Which cluster does staging run on?", limit=1000).text
+    with pytest.raises(TridentError, match=r"limit.*1000"):
+        memory.search("staging", limit=1001)

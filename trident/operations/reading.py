@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from trident.entities.graph import Graph
 
 MAX_QUERY_CHARS = 2_000_000
-MAX_LIMIT = 10_000
+MAX_LIMIT = 1000
 
 Tier = Literal["hot", "warm", "cold", "archive"]
 Order = Literal["newest", "oldest", "importance", "uses", "last_used", "kind"]

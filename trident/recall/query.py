@@ -2,18 +2,15 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal, get_args
+from typing import Literal
 
 from trident.audience import Caller
-from trident.errors import TridentError
 from trident.index.rows import SUPERSEDED, reader_of
 from trident.index.table import one_of
 from trident.items import Item
 
 Mode = Literal["hybrid", "full_text", "regex"]
 Scope = Literal["messages", "memories", "summaries", "all"]
-
-MAX_LIMIT = 1000
 
 _TYPES = {"messages": ("message",), "memories": ("memory", "note"), "summaries": ("summary",)}
 
@@ -33,13 +30,6 @@ class Query:
     include_forgotten: bool = False
     context: str = ""  # what the caller is working on; it steers the order
     relevant_only: bool = False
-
-    def __post_init__(self) -> None:
-        for name, value, choices in (("mode", self.mode, get_args(Mode)), ("scope", self.scope, get_args(Scope))):
-            if value not in choices:
-                raise TridentError(f"{value!r} is not a search {name}. Use one of: {', '.join(choices)}.")
-        if not 1 <= self.limit <= MAX_LIMIT:
-            raise TridentError(f"A search returns 1 to {MAX_LIMIT} results. Give a limit in that range.")
 
 
 @dataclass(frozen=True, slots=True)
