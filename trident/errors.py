@@ -11,3 +11,8 @@ class NotFoundError(TridentError):
 
 class DamagedStoreError(TridentError):
     """The database cannot be read."""
+
+
+def is_disk_full(error: Exception) -> bool:
+    """DuckDB and LanceDB give the system's words for it, and no error number."""
+    return any(sign in str(error) for sign in ("No space left", "File too large", "quota exceeded"))

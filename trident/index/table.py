@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from trident.errors import TridentError
+from trident.errors import TridentError, is_disk_full
 from trident.home import Home
 from trident.index.embedder import Floats
 from trident.index.library import import_lancedb
@@ -34,7 +34,7 @@ def explained() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, ValueError, OSError, pa.ArrowException) as error:
-        if any(sign in str(error) for sign in ("No space left", "File too large", "quota exceeded")):
+        if is_disk_full(error):
             raise TridentError("The disk under the index is full. Free some space, and run `trident sync`.") from None
         raise DamagedIndexError(
             f"The search index cannot be read ({type(error).__name__}). Nothing is lost: `trident sync` rebuilds it."

@@ -14,7 +14,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from trident.errors import DamagedStoreError, TridentError
+from trident.errors import DamagedStoreError, TridentError, is_disk_full
 from trident.home import Home
 from trident.items import ItemType
 from trident.store.migrations import FORMAT_VERSION, migrate, refuse_newer
@@ -140,8 +140,7 @@ def _signature(path: Path) -> object:
 
 def _explained(error: duckdb.Error, path: Path) -> TridentError:
     reason = str(error).partition("\n")[0]
-    # A failed checkpoint names its cause on a later line.
-    if any(sign in str(error) for sign in ("No space left", "File too large", "quota exceeded")):
+    if is_disk_full(error):  # a failed checkpoint names its cause on a later line
         return TridentError(f"The disk under {path} is full. Free some space, and run the command again.")
     if "Could not set lock" in reason:
         return TridentError(f"Another program has {path} open. Close it, and run the command again.")
