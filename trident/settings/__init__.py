@@ -6,6 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, ValidationError, field_validator
+from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from trident.errors import TridentError
@@ -20,6 +21,7 @@ from trident.settings.search import Embedding, Search
 from trident.settings.server import Server
 from trident.settings.snapshots import Snapshots
 from trident.settings.sources import Owner, Sources
+from trident.settings.values import UserPath
 
 SETTINGS_FILE = "trident.toml"
 
@@ -37,9 +39,9 @@ class Settings(BaseSettings):
 
     timezone: str = Field(default_factory=_host_timezone)
     """Dates the daily logs and the schedules. The default is the machine's."""
-    workspace: Path | None = None
+    workspace: UserPath | None = None
     """The main agent's workspace. The default is `workspaces/main` in the home."""
-    workspaces: dict[str, Path] = {}
+    workspaces: dict[str, UserPath] = {}
     """Workspaces by agent."""
     kinds: dict[str, Kind] = {}
     """Kinds to add or change, by name."""
@@ -72,6 +74,11 @@ class Settings(BaseSettings):
             return known
         raise ValueError(f"{name!r} is not a time zone such as Europe/Lisbon")
 
+    @field_validator("workspace", mode="before")
+    @classmethod
+    def _take_empty_as_unset(cls, path: object) -> object:
+        return path or None
+
     @field_validator("kinds")
     @classmethod
     def _extend_built_in_kinds(cls, kinds: dict[str, Kind]) -> dict[str, Kind]:
@@ -94,20 +101,29 @@ class Settings(BaseSettings):
 
 def load_settings(path: Path) -> Settings:
     try:
-        return Settings(**_read(path))
+        return Settings(**read_toml(path))
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {_reason(fault)}" for fault in error.errors())
         raise TridentError(f"Bad setting in {path} or a TRIDENT_ variable. {faults}.") from None
     except SettingsError as error:
         raise TridentError(f"Bad TRIDENT_ variable: {error}. Lists and tables are written as JSON.") from None
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except UnicodeDecodeError:
+        raise TridentError(f"{path} is not in UTF-8. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
         raise TridentError(
-            f"{path} is not TOML in UTF-8: {error}. Correct it; a Windows path goes in single quotes."
+            f"{path} is not TOML: {error}. Text goes in straight quotes, a Windows path in single ones, "
+            "and true and false in lower case."
         ) from None
+
+
+def _reason(fault: ErrorDetails) -> str:
+    if fault["type"] == "extra_forbidden":
+        return "there is no such key here. Check its spelling, and the [table] above it"
+    return fault["msg"].removeprefix("Value error, ")

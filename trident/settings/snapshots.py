@@ -3,14 +3,15 @@
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from trident.settings.section import Section
+from trident.settings.values import Location
 
 
 class Snapshots(Section):
     """[snapshots]"""
 
-    git_remote: str = ""
+    git_remote: Location = ""
     """The git repository that `push` and `pull` use for the pointers: a URL or a folder."""
-    dvc_remote: str = ""
+    dvc_remote: Location = ""
     """The DVC remote that they use for the data: a folder, or a URL such as `s3://bucket/path`."""
     keep_daily: PositiveInt = 14
     """How many days keep their last snapshot."""

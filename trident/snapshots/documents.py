@@ -1,7 +1,6 @@
 """The files that a snapshot holds beside the tables: markdown, settings and tombstones."""
 
 import gzip
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from trident.markdown import audit_log, entries, ontology
 from trident.markdown.blocks import find_blocks, outside_blocks, with_block
 from trident.markdown.disk import read_text
 from trident.markdown.files import STATE_BLOCK, memory_files
-from trident.settings import SETTINGS_FILE, load_settings
+from trident.settings import SETTINGS_FILE, load_settings, read_toml
 from trident.settings.kinds import STANDING_FILE
 from trident.sources.masking import mask
 
@@ -50,7 +49,7 @@ def exported(home: Home, name: str, path: Path) -> bytes:
     if name == TOMBSTONES_FILE:
         return path.read_bytes()
     if name == SETTINGS_FILE:
-        public = _without_secrets(tomllib.loads(path.read_text(encoding="utf-8-sig")), load_settings(path))
+        public = _without_secrets(read_toml(path), load_settings(path))
         return tomlkit.dumps(public).encode()
     try:
         text = _without_views(name.split("/", 3)[3].removesuffix(_COMPRESSED), read_text(path))
