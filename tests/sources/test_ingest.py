@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.transcripts import at, stored, write_lines
 from trident.errors import TridentError
+from trident.markdown.notes import ingest_notes
+from trident.migrate.plan import plan_migration
 from trident.sources import writer
 from trident.sources.ingest import has_work, ingest, note_folders, store_messages
 from trident.sources.messages import Message
@@ -183,3 +185,12 @@ def test_a_file_that_drops_its_oldest_lines_loses_no_repeat(home, tmp_path):
     for kept in (lines[:3], lines[1:]):
         ingest(home, [write_lines(tmp_path / "chat.jsonl", kept)])
     assert sorted(stored(home, "source_id")) == ["m0", "m1", "m2", "m3"]
+
+
+def test_an_excluded_note_is_neither_read_nor_migrated(configure, tmp_path):
+    for name in ("people.md", "private.md", "therapy/march.md"):
+        (tmp_path / "work/memory" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "work/memory" / name).write_text(f"- About {name}\n")
+    home = configure("[sources]\nexclude = ['private.*', 'therapy']")
+    assert ingest_notes(home, {"main": [tmp_path / "work"]}).counts["new_notes"] == 1
+    assert [route.path.name for route in plan_migration(home, [tmp_path / "work"]).routes] == ["people.md"]

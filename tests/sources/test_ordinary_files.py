@@ -56,6 +56,7 @@ def test_half_an_emoji_does_not_cost_the_message(home, transcript):
         ("\r".join(LINES), "one object on each line"),
         ('{"role": "user", "text": "x", "time": "01/02/2026"}', "could be the month"),
         ('{"role": "user", "text": "x", "audience": "everyone"}', "audience"),
+        ('{"role": "user", "text": "x", "by_owner": "perhaps"}', "true nor false"),
         ('{"role": "user", "text": "x", "deep": ' + "[" * 300 + "]" * 300 + "}", "nested"),
         ("[" * 5000, "nested"),
         (json.dumps({"role": "user", "text": "x" * 20_000}), "larger than"),
@@ -85,3 +86,30 @@ def test_a_list_longer_than_one_read_is_streamed(home, tmp_path, monkeypatch):
     [problem] = ingest(home, [tmp_path / "list.json"]).problems
     assert "line 16" in problem
     assert len(stored(home)) == 2
+
+
+def test_a_line_that_powershell_appended_is_named_as_another_encoding(home, tmp_path):
+    appended = '{"role": "user", "text": "hello"}\r\n'.encode("utf-16-le")
+    (tmp_path / "chat.jsonl").write_bytes(f"{LINES[0]}\n".encode() + appended)
+    assert "line 2: The text is not in UTF-8" in ingest(home, [tmp_path / "chat.jsonl"]).problems[0]
+
+
+def test_by_owner_in_any_spelling(home, transcript):
+    spellings = {True: (None, "", "Y", " TRUE ", 1.0), False: ("No", 0, "f")}
+    turns = [{"text": f"{meant} {value!r}", "by_owner": value} for meant in spellings for value in spellings[meant]]
+    ingest(home, [transcript(*turns)])
+    assert stored(home, "by_owner") == [True] * 5 + [False] * 3
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["diário [old]", "DIÁRIO*", "chats\\Diário [[]old]", "./chats/Diário*/", "~\\chats\\Diário*", "$HOME/link/Diário*"],
+)
+def test_an_exclusion_holds_however_it_is_typed(configure, tmp_path, monkeypatch, pattern):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_lines(tmp_path / "chats" / "Dia\u0301rio [old]" / "a.jsonl", LINES[:1])
+    write_lines(tmp_path / "chats" / "b.jsonl", LINES[1:])
+    (tmp_path / "link").symlink_to(tmp_path / "chats")
+    home = configure(f"[sources]\nexclude = ['{pattern}']")
+    ingest(home, [tmp_path / "link"])
+    assert stored(home) == ["你好"]

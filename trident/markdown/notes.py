@@ -18,6 +18,7 @@ from trident.markdown.entries import without_entries
 from trident.markdown.files import ONTOLOGY_FOLDER, files_in
 from trident.markdown.location import folder_key, folder_of
 from trident.signals.prompt import PROMPT_FILE
+from trident.sources.exclusion import is_path_excluded
 from trident.stages import Report
 from trident.store.changes import announce
 from trident.store.database import Database, Row, reading, transaction
@@ -84,9 +85,8 @@ def _changed_files(home: Home, folders: Folders) -> dict[NoteFile, str]:
     present: dict[NoteFile, str] = {}
     for agent, key in sorted(places):
         folder = folder_of(home, agent, key)
-        present |= {
-            NoteFile(agent, key, path): signature(f"{folder}/{path}") for path in files_in(folder) if _is_note(path)
-        }
+        paths = [path for path in files_in(folder) if _is_note(path) and not is_path_excluded(home, folder, path)]
+        present |= {NoteFile(agent, key, path): signature(f"{folder}/{path}") for path in paths}
     present = {file: seen for file, seen in present.items() if own.get(file) != seen}
     return {file: seen for file, seen in (dict.fromkeys(known, MISSING) | present).items() if known.get(file) != seen}
 

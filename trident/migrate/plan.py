@@ -13,7 +13,7 @@ from trident.errors import TridentError
 from trident.home import Home
 from trident.markdown.files import files_in
 from trident.migrate import lossless_claw, memory_lancedb, workspace
-from trident.sources.discovery import is_excluded
+from trident.sources.exclusion import is_excluded, is_path_excluded
 from trident.sources.openclaw_state import agent_workspaces, is_state_dir, read_config, state_dir
 from trident.store.memories import MemoryRecord
 
@@ -106,6 +106,8 @@ class _Planner:
     def _add_workspace(self, folder: Path, agent: str, files: list[str]) -> None:
         self.plan.workspaces.append((agent, folder))
         for path in (path for path in files if path.lower().endswith((".md", ".markdown"))):
+            if is_path_excluded(self.home, folder, path):
+                continue
             try:
                 memories = workspace.memories_in(self.home, agent, folder, path)
             except TridentError as error:

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from trident.errors import TridentError
 
 _NUMBER = re.compile(r"\d{9,19}(?:\.\d+)?")
+_DIGITS_OF_A_TIME = re.compile(r"20\d{10}(?:\d\d)?")  # to the minute or the second
+_DOT_NET = re.compile(r"/Date\((\d+)(?:[+-]\d{4})?\)/")  # from Windows PowerShell's ConvertTo-Json
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}(?!\d)")
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\([A-Za-z ]+\)$")  # dateutil reads GMT+1 as an hour behind
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
@@ -30,7 +32,11 @@ def _parse(value: object, zone: tzinfo) -> datetime:
     if isinstance(value, datetime):
         return value
     text = str(value).strip()
-    if _NUMBER.fullmatch(text) and not (len(text) == 14 and text.startswith("20")):
+    if dot_net := _DOT_NET.fullmatch(text):
+        return datetime.fromtimestamp(int(dot_net[1]) / 1000, UTC)
+    if _DIGITS_OF_A_TIME.fullmatch(text):
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:]}")
+    if _NUMBER.fullmatch(text):
         seconds = float(text)
         while seconds > 1e11:  # milliseconds, microseconds or nanoseconds
             seconds /= 1000
@@ -56,6 +62,8 @@ def _parse_spelling(text: str, zone: tzinfo) -> datetime:
     dotted = bool(numeric and numeric[2] == ".")  # whoever writes dots puts the day first
     if numeric and not dotted and int(numeric[1]) != int(numeric[3]) and max(int(numeric[1]), int(numeric[3])) <= 12:
         raise TridentError(f"In the date {numeric[0]}, either number could be the month. {_ADVICE}")
+    if numeric and numeric[2] == "-" and len(numeric[0]) == len("26-03-14") and int(numeric[1]) > 12:
+        raise TridentError(f"In the date {numeric[0]}, the year could be first or last. {_ADVICE}")
     text = _NAMED_OFFSET.sub("", re.sub("[年月]", "-", text).replace("日", " "))
     # A part that is missing comes from the default, so two defaults reveal it.
     first, second = (

@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from trident.audience import MAIN_AGENT
 from trident.errors import TridentError
 from trident.home import Home
+from trident.sources.exclusion import is_path_excluded
 from trident.sources.formats.reader import Session
 from trident.sources.openclaw_state import is_state_dir, state_dir
 from trident.sources.openclaw_store import stored_transcripts
@@ -104,22 +104,13 @@ def _is_transcript(name: str) -> bool:
     return bool(name == STORE_NAME or _TRANSCRIPT.search(name)) and not _COMPANION.search(name)
 
 
-def is_excluded(home: Home, *names: str) -> bool:
-    if not home.settings.sources.exclude:
-        return False
-    patterns = [os.path.expanduser(pattern).rstrip("/") for pattern in home.settings.sources.exclude]  # noqa: PTH111
-    return any(fnmatchcase(name, pattern) for pattern in patterns for name in names if name)
-
-
 def unreadable(name: str, error: Exception) -> str:
     reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     return f"Cannot read {name}: {reason.rstrip('.')}."
 
 
 def _is_left_out(home: Home, found: Found, path: Path) -> bool:
-    if not home.settings.sources.exclude:
-        return False
-    left_out = is_excluded(home, path.name, path.as_posix(), *(parent.as_posix() for parent in path.parents))
+    left_out = is_path_excluded(home, path)
     found.has_excluded |= left_out
     return left_out
 

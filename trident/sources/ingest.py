@@ -11,7 +11,8 @@ from trident.home import Home
 from trident.ids import make_id
 from trident.sources.audiences import conversation_kind_of
 from trident.sources.cursors import Cursor, load_cursors, load_states
-from trident.sources.discovery import Found, chosen_paths, discover, is_excluded, unreadable, walk
+from trident.sources.discovery import Found, chosen_paths, discover, unreadable, walk
+from trident.sources.exclusion import is_excluded
 from trident.sources.formats.reader import Context, Session
 from trident.sources.identity import Numbering
 from trident.sources.messages import Message

@@ -34,6 +34,8 @@ def read_config(state: Path) -> dict[str, Any]:
 
     try:
         return dict(json5.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise TridentError(f"{path} is not in UTF-8. Save it as UTF-8.") from None
     except (ValueError, TypeError, OSError):
         raise TridentError(f"Cannot read {path} as JSON5. `openclaw doctor` says what is wrong with it.") from None
 

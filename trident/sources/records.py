@@ -50,6 +50,8 @@ def parse_record(line: int, raw: bytes | str, resume_at: tuple[int, int] | None 
         fault = _TOO_DEEP
     except ValueError as error:
         fault = _RUNS_ON if str(error).startswith("Extra data") else _NOT_JSON
+        if '{\0"\0' in text:  # what Windows PowerShell's >> appends has no byte-order mark
+            fault = _NOT_UTF8
     return Record(line, raw, None, fault, resume_at)
 
 

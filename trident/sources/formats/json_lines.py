@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from pydantic import TypeAdapter, ValidationError
+
 from trident.audience import NOBODY, OWNER
 from trident.errors import TridentError
 from trident.sources.dates import parse_time
@@ -31,6 +33,7 @@ _ROLES = {
 _FIELD_BY_ALIAS = {alias: field for field, aliases in _FIELDS.items() for alias in aliases.split()}
 _ROLE_BY_NAME = {name: role for role, names in _ROLES.items() for name in names.split()}
 _KINDS = ("main", "cron", "subagent", "heartbeat", "group")
+_BOOLEAN = TypeAdapter(bool)
 
 
 class JsonLinesReader(Reader):
@@ -83,7 +86,7 @@ class JsonLinesReader(Reader):
         message.conversation_kind = kind if kind in _KINDS else usual_kind
         if message.role == "user":
             is_owner = message.audience == OWNER or message.speaker in self.context.owner_ids
-            message.by_owner = str(fields.get("byowner", is_owner)).lower() in ("true", "yes", "1")
+            message.by_owner = _by_owner(fields.get("byowner"), is_owner)
         elif message.role == "tool":
             message.tool, echoes = self.calls.result_of(fields.get("toolcallid"), fields.get("tool") or message.speaker)
             message.cleaned = "" if echoes else None
@@ -110,6 +113,15 @@ def _role(fields: Json) -> str:
     if role := _ROLE_BY_NAME.get(_plain(str(fields["role"]))):
         return role
     raise TridentError(f"{unknown('role', fields['role'])} Use user, assistant, tool or system.")
+
+
+def _by_owner(value: object, default: bool) -> bool:
+    if value is None or not (written := str(value).strip()):
+        return default
+    try:
+        return _BOOLEAN.validate_python(written if isinstance(value, str) else value)
+    except ValidationError:
+        raise TridentError("`by_owner` is neither true nor false.") from None
 
 
 def _audience(value: object) -> str | None:
