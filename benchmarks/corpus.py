@@ -86,11 +86,15 @@ def statement_at(number: int) -> str:
     return dice.choice(STATEMENTS).format(service=service, host=host.title(), number=dice.randrange(1000, 9999))
 
 
+def new_fact(number: int) -> str:
+    return statement_at(-number - 1000)
+
+
 def new_transcript(home: Home, number: int, messages: int) -> Path:
     """A conversation that took place just now: the sample history's turns, and a fact to keep."""
     sample = [json.loads(line) for line in SAMPLE.read_bytes().splitlines()]
     turns = [turn_at(sample, number * messages + at) for at in range(messages - 1)]
-    turns.append({"role": "user", "text": f"Remember that {statement_at(-number - 1000)}"})
+    turns.append({"role": "user", "text": f"Remember that {new_fact(number)}"})
     place = {"session": f"new-{number}", "time": home.now().isoformat()}
     placed = [turn | place | {"id": f"new-{number}-{at}"} for at, turn in enumerate(turns)]
     return save_turns(home.path.with_name(f"new-{number}.jsonl"), placed)

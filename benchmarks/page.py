@@ -1,22 +1,18 @@
-"""Times each view of the memory page over HTTP: `python -m benchmarks.page HOME`."""
+"""Times each view of the memory page over HTTP."""
 
-import argparse
-import json
 import re
-import statistics
 import time
 from contextlib import nullcontext
 from itertools import cycle, islice
-from typing import Any, NamedTuple
+from statistics import median
+from typing import Any
 
 import httpx
-import psutil
 
 from benchmarks.timing import serving
 from trident.audience import MAIN_AGENT
 from trident.home import Home
 from trident.runtime.locks import WORKER_LOCK, is_held
-from trident.server.address import address_file
 from trident.server.page.sessions import sign_in_link
 from trident.snapshots.history import list_snapshots
 from trident.store.database import reading
@@ -39,33 +35,27 @@ _SUBJECTS = {
 }
 
 
-class Timing(NamedTuple):
-    median_ms: float
-    cpu_ms: float  # the server's, as a mean; other work on the machine inflates it far less
+def time_views(home: Home, rounds: int = ROUNDS, every: bool = False) -> dict[str, float]:
+    """Each view's median in milliseconds, after one request to warm it. One with nothing to show is left out.
 
-
-def time_views(home: Home, rounds: int = ROUNDS) -> dict[str, float]:
-    """Each view's median in milliseconds. A view with nothing to show is left out."""
-    return {view: timing.median_ms for view, timing in measure(home, _requests(home, rounds + 1), rounds).items()}
-
-
-def measure(home: Home, views: dict[str, Requests], rounds: int) -> dict[str, Timing]:
-    """Each view gets one request first, to warm it."""
+    `every` adds what a view asks for once it is open, and a button.
+    """
+    views = _requests(home, rounds + 1)
+    if every:
+        views["erasure plan"] = [(path, {"plan": "1"}) for path, _ in views["erase"]]
+        views["pin button"] = [(f"{path}/pin", {}) for path, _ in views["memory"]]
     # While the worker's lock is held, the server starts no flow.
     no_flows = nullcontext() if is_held(home, WORKER_LOCK) else home.lock(WORKER_LOCK)
-    with no_flows, serving(home) as url, httpx.Client(timeout=300, trust_env=False) as client:
-        server = psutil.Process(json.loads(address_file(home).read_bytes())["pid"])
-        landed = client.get(sign_in_link(home, url), follow_redirects=True).raise_for_status()
+    with no_flows, serving(home) as url, httpx.Client(timeout=300, trust_env=False, follow_redirects=True) as client:
+        landed = client.get(sign_in_link(home, url)).raise_for_status()
         client.base_url = landed.url
         [form_token, *_] = re.findall(r'name="form_token" value="(\w+)"', landed.text)
-        timings = {}
-        for view, requests in views.items():
-            if requests:
-                _time(client, *requests[-1], form_token)
-                spent = sum(server.cpu_times()[:4])  # its children's too, such as git
-                times = [_time(client, *request, form_token) for request in islice(cycle(requests), rounds)]
-                timings[view] = Timing(statistics.median(times), 1000 * (sum(server.cpu_times()[:4]) - spent) / rounds)
-    return timings
+
+        def median_of(requests: Requests) -> float:
+            _time(client, *requests[-1], form_token)
+            return median(_time(client, *request, form_token) for request in islice(cycle(requests), rounds))
+
+        return {view: median_of(requests) for view, requests in views.items() if requests}
 
 
 def _requests(home: Home, most: int) -> dict[str, Requests]:
@@ -89,26 +79,8 @@ def _requests(home: Home, most: int) -> dict[str, Requests]:
 
 def _time(client: httpx.Client, path: str, fields: dict[str, str], form_token: str) -> float:
     request: dict[str, Any] = {"method": "GET", "params": fields}
-    if path == "preview":
+    if path.endswith(("preview", "/pin")):
         request = {"method": "POST", "data": fields | {"form_token": form_token}}
     started = time.perf_counter()
     client.request(url=path, **request).raise_for_status()
     return 1000 * (time.perf_counter() - started)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("home", help="A home with classified messages and two snapshots.")
-    parser.add_argument("--rounds", type=int, default=ROUNDS)
-    parser.add_argument("--erasure-plan", action="store_true", help="Also time the dry run that Erase asks for.")
-    arguments = parser.parse_args()
-    home = Home.open(arguments.home)
-    views = _requests(home, arguments.rounds + 1)
-    if arguments.erasure_plan:
-        views["erasure plan"] = [(path, {"plan": "1"}) for path, _ in views["erase"]]
-    for view, timing in measure(home, views, arguments.rounds).items():
-        print(f"{view:28}{timing.median_ms:8.0f} ms{timing.cpu_ms:8.0f} ms of CPU")
-
-
-if __name__ == "__main__":
-    main()

@@ -21,6 +21,8 @@ from trident.server.tokens import owner_token
 
 Input = TypeVar("Input")
 
+TRIDENT = (sys.executable, "-m", "trident")
+
 
 class Ran(NamedTuple):
     first_output_ms: float
@@ -62,8 +64,8 @@ def run_process(command: Sequence[str | Path], variables: Mapping[str, str] = {}
     return Ran(1000 * (first - start), 1000 * (end - start), output.decode())
 
 
-def run_trident(home: Home, *arguments: str | Path) -> Ran:
-    return run_process([sys.executable, "-m", "trident", *arguments], _variables(home))
+def run_trident(home: Home, *arguments: str | Path, variables: dict[str, str] | None = None) -> Ran:
+    return run_process([*TRIDENT, *arguments], variables_for(home) | (variables or {}))
 
 
 @contextmanager
@@ -72,13 +74,13 @@ def serving(home: Home) -> Iterator[str]:
     if url := server_url(home):
         yield url
         return
-    command = [sys.executable, "-m", "trident", "serve", "--port", "0"]
-    with subprocess.Popen(command, env=os.environ | _variables(home), stdout=subprocess.DEVNULL) as server:
+    command = [*TRIDENT, "serve", "--port", "0"]
+    with subprocess.Popen(command, env=os.environ | variables_for(home), stdout=subprocess.DEVNULL) as server:
         try:
             while not (url := server_url(home)):
                 if server.poll() is not None:
                     raise RuntimeError("The server ended before it was ready.")
-                time.sleep(0.2)
+                time.sleep(0.05)
             yield url
         finally:
             server.terminate()
@@ -102,7 +104,7 @@ def prefect_up(home: Home) -> Iterator[None]:
         yield
 
 
-def _variables(home: Home) -> dict[str, str]:
+def variables_for(home: Home) -> dict[str, str]:
     """An OpenClaw on this machine must stay out of the figures."""
     nowhere = home.path / "no-openclaw"
     nowhere.mkdir(exist_ok=True)
