@@ -13,8 +13,7 @@ import pytest
 from tests.support.prefect_server import PrefectApi, eventually
 from tests.support.prefect_up import processes_of, trident_up
 from trident.runtime.endpoint import Endpoint, lasting_endpoint, login, login_file, worker_is_up
-from trident.runtime.prefect_database import SCHEMA, SCHEMA_VERSION
-from trident.runtime.prefect_server import start_temporary_server
+from trident.runtime.prefect_server import start_lasting_server, start_temporary_server
 
 ROOT = Path(__file__).parents[2]
 
@@ -46,19 +45,23 @@ def test_the_temporary_server_is_guarded_and_survives_a_damaged_database(home):
     assert processes_of(home) == []
 
 
-def test_prefect_migrates_the_database_when_its_version_changes(home):
-    home.prefect.mkdir()
-    with closing(sqlite3.connect(home.prefect / "prefect.db")) as connection:
-        connection.executescript(SCHEMA.read_text())
+def test_runs_from_before_the_first_up_outlast_the_move_into_migrated_tables(home, cli, transcript):
+    def holds(table):
+        with closing(sqlite3.connect(home.prefect / "prefect.db")) as connection:
+            return bool(connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone())
+
+    cli("sync", transcript("We decided to use PostgreSQL."))
+    assert holds("flow_run") and not holds("alembic_version")
+    with start_lasting_server(home, 0) as server:
+        api = PrefectApi(Endpoint(server.wait_until_ready(), login(home)))
+        [run] = api.runs("sync")
+        assert run["state_name"] == "Completed" and api.artifacts(run["id"])
+    assert holds("alembic_version")
+
     (home.prefect / "prefect.db.version").write_text("another")
     with start_temporary_server(home) as server:
-        server.wait_until_ready()
+        assert len(PrefectApi(Endpoint(server.wait_until_ready(), login(home))).runs("sync")) == 1
     assert (home.prefect / "prefect.db.version").read_text() == version("prefect")
-
-
-def test_the_schema_is_that_of_the_oldest_prefect_supported():
-    assert SCHEMA.read_text().startswith(f"-- Prefect {SCHEMA_VERSION}")
-    assert f'"prefect>={SCHEMA_VERSION.removesuffix(".0")},' in (ROOT / "pyproject.toml").read_text()
 
 
 def test_up_restarts_a_killed_worker_and_leaves_nothing_when_killed_itself(configure, cli):

@@ -42,7 +42,7 @@ def _serve(home: Home, port: int, started: Callable[[str], None], *, temporary: 
     listener = listen(port, "Set another as `port` under [prefect] in trident.toml.")
     port = listener.getsockname()[1]
     os.environ.update(server_settings(home, port, login(home)))  # Prefect reads them as it is imported
-    prepare_database(home)
+    prepare_database(home, temporary=temporary)
     queue_writers()
 
     import uvicorn
