@@ -1,5 +1,6 @@
 """What all flows have in common: one at a time, no pile-up, an honest final state, and a summary."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
@@ -8,6 +9,7 @@ from typing import Any, ParamSpec
 from prefect import Flow, State, get_run_logger
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
+from prefect.exceptions import CancelledRun, FailedRun
 from prefect.states import Cancelled, Completed, Failed
 
 from trident.errors import TridentError
@@ -24,6 +26,14 @@ from trident.tasks.history import close_killed_runs, watched
 from trident.tasks.upkeep import finish_erasure, report_failure
 
 P = ParamSpec("P")
+
+
+def _is_no_echo_of_the_state(record: logging.LogRecord) -> bool:
+    """A worker's process raises the final state that a flow returned, and logs that as an unexpected exception."""
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun | CancelledRun))
+
+
+logging.getLogger("prefect.flow_runs").addFilter(_is_no_echo_of_the_state)
 
 
 def trident_flow(steps: Callable[P, None]) -> Flow[P, State[Any]]:

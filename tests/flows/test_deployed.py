@@ -119,6 +119,8 @@ def test_a_failed_run_is_retried_to_success_without_paying_twice(api, deployed, 
 
     assert api.ended(run["id"], attempts=2)["state_name"] == "Completed"
     assert (model.read["order 11"], model.read["order 12"]) == (1, 1)
+    logged = [log["message"] for log in api.post("/logs/filter", logs={"flow_run_id": {"any_": [run["id"]]}})]
+    assert logged and not any("Traceback" in line for line in logged)
     for private in (b"ship order", KEY.encode()):
         assert files_holding(private, prefect_home.path, deployed.prefect, deployed.logs) == []
 
