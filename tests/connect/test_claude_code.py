@@ -1,14 +1,17 @@
 import json
 import subprocess
+import sys
 
 import pytest
 
 from tests.support.memory_server import bearer, running_server
+from tests.support.prefect_server import eventually
 from tests.support.transcripts import write_lines
 from trident import Memory
 from trident.connect import claude_code, claude_hook
 from trident.errors import TridentError
 from trident.home import Home
+from trident.runtime.locks import is_held
 from trident.server.address import LOCK
 from trident.server.tokens import issue_token, load_tokens
 
@@ -78,3 +81,20 @@ def test_the_installed_hook_lets_the_prompt_through_while_the_server_starts(fold
     with home.lock(LOCK):
         done = subprocess.run(hook["command"], shell=True, input=event, capture_output=True, text=True, check=True)
     assert done.stdout == "" and "still starting" in done.stderr
+
+
+def test_a_server_that_a_hook_started_logs_no_sign_in_link_and_ends_with_the_connection(folder, configure):
+    home = configure("[server]\nport = 0")
+    claude_code.connect(home, "main")
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": "Hello"}
+    command = [sys.executable, "-m", claude_hook.__name__, home.path, "main"]
+    subprocess.run(command, input=json.dumps(event), text=True, check=True)
+    log = home.logs / "memory-server.log"
+    try:
+        eventually(lambda: "Memory page" in log.read_text())
+    finally:
+        claude_code.disconnect(home)
+    eventually(lambda: not is_held(home, LOCK))
+    assert "sign-in" not in log.read_text()
+    with pytest.raises(TridentError, match="not connected"):
+        claude_hook.handle(home.path, "main", event)

@@ -3,10 +3,12 @@
 import json
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
+from trident.audience import MAIN_AGENT
 from trident.connect import claude_hook
 from trident.connect.record import (
     TRIDENT,
@@ -42,7 +44,7 @@ def plan_lines(agent: str) -> list[str]:
         f"In {_servers_file(folder)}, add the MCP server `{SERVER}`, which serves agent {agent}'s memory as its owner.",
         f"In {folder / 'settings.json'}, add hooks on {', '.join(claude_hook.EVENTS)}, for recall and capture.",
         f"In trident.toml, add {folder / 'projects'} to sources.paths, so that syncs read Claude Code's transcripts."
-        if agent == claude_hook.DEFAULT_AGENT
+        if agent == MAIN_AGENT
         else "Past transcripts are not read. `trident sync PATH --agent NAME` reads them.",
     ]
 
@@ -55,7 +57,7 @@ def connect(home: Home, agent: str) -> Report:
     keep_copy(home, TARGET, settings_file)
     paths = [str(path) for path in home.settings.sources.paths]
     # A sync files them under the default agent, which would be a second copy of another agent's.
-    if agent == claude_hook.DEFAULT_AGENT:
+    if agent == MAIN_AGENT:
         paths = list(dict.fromkeys([*paths, str(folder / "projects")]))
         (folder / "projects").mkdir(parents=True, exist_ok=True)
     changes = changes_to(settings_tree(home), [(["sources", "paths"], paths, "")])
@@ -76,7 +78,8 @@ def connect(home: Home, agent: str) -> Report:
     return Report(
         notices=[
             "Connected. Start Claude Code again to use it. `trident sync` reads the past conversations now.",
-            f"Its files from before are in {copy}. `trident disconnect claude-code` undoes the changes.",
+            *([f"Its files from before are in {copy}."] if copy.exists() else []),
+            "`trident disconnect claude-code` undoes the changes.",
         ]
     )
 
@@ -94,6 +97,7 @@ def disconnect(home: Home) -> Report:
         save_setting(home.settings_file, ("sources", "paths"), paths or None)
     if TARGET in load_tokens(home):
         revoke_token(home, TARGET)
+    shutil.rmtree(home.path / claude_hook.SESSIONS, ignore_errors=True)
     drop_record(home, TARGET)
     return Report(notices=[f"Claude Code is disconnected. Trident's memory stays in {home.path}."])
 

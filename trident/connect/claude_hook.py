@@ -14,14 +14,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from trident.audience import MAIN_AGENT
 from trident.errors import TridentError
 from trident.files import save_atomic
 from trident.ids import make_id
 
 TOKEN_NAME = "claude-code"
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
-DEFAULT_AGENT = MAIN_AGENT
+SESSIONS = Path("connections", "claude-code-sessions")  # in the home
 WAIT_MS = 850
 PROMPT_CHARS = 100_000
 MOST_IDS = 500
@@ -33,7 +32,7 @@ def handle(home: Path, agent: str, event: Json, wait_ms: int = WAIT_MS) -> str:
     """Returns the text to add to the model's context."""
     name, turn = event["hook_event_name"], {"agent": agent, "session": event["session_id"]}
     # Claude Code keeps what a hook adds, so each thing is said once until it starts or compacts again.
-    told_file = home / "connections" / "claude-code-sessions" / f"{make_id(event['session_id'])}.json"
+    told_file = home / SESSIONS / f"{make_id(event['session_id'])}.json"
     if name in ("SessionStart", "SessionEnd"):
         told_file.unlink(missing_ok=True)
     if name not in ("SessionStart", "UserPromptSubmit"):
@@ -55,14 +54,16 @@ def handle(home: Path, agent: str, event: Json, wait_ms: int = WAIT_MS) -> str:
 
 
 def _post(home: Path, route: str, body: Json, wait_ms: int) -> Json:
+    token = json.loads((home / "tokens.json").read_bytes()).get(TOKEN_NAME)
+    if not token:  # a running Claude Code may keep its hooks after `disconnect`
+        raise TridentError("it is not connected; `trident connect claude-code` connects it")
     if not _server_runs(home):
         _start_server(home)
         raise TridentError("its server is not up, and is being started")
     if not (home / "server.json").exists():
         raise TridentError("its server is still starting")
     url = json.loads((home / "server.json").read_bytes())["url"]
-    token = json.loads((home / "tokens.json").read_bytes())[TOKEN_NAME]["secret"]
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    headers = {"Authorization": f"Bearer {token['secret']}", "Content-Type": "application/json"}
     with closing(HTTPConnection(url.removeprefix("http://"), timeout=wait_ms / 1000)) as connection:
         connection.request("POST", route, json.dumps(body, ensure_ascii=False).encode(errors="replace"), headers)
         response = connection.getresponse()
@@ -84,7 +85,7 @@ def _start_server(home: Path) -> None:
     (home / "logs").mkdir(exist_ok=True)
     with (home / "logs" / "memory-server.log").open("ab") as log:
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "trident", "serve"],
+            [sys.executable, "-P", "-m", "trident", "serve", "--while-connected"],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

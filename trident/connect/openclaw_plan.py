@@ -61,7 +61,7 @@ def _plugin(home: Home, state: Path) -> Iterator[Wanted]:
     yield [*ENTRY, "hooks", "allowConversationAccess"], True, "lets it read turns and add recall."
     yield [*ENTRY, "config", "home"], str(home.path), "where the memory is."
     yield [*ENTRY, "config", "stateDir"], str(state), "where the transcripts are."
-    yield [*ENTRY, "config", "command"], [*TRIDENT, "serve"], "starts the server."
+    yield [*ENTRY, "config", "command"], [*TRIDENT, "serve", "--while-connected"], "starts the server."
     yield ["plugins", "slots", "memory"], PLUGIN, "takes the memory slot."
     yield (
         ["plugins", "entries", "memory-core", "enabled"],

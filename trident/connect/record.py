@@ -57,6 +57,11 @@ def connections_folder(home: Home) -> Path:
     return home.path / "connections"
 
 
+def is_connected(home: Home) -> bool:
+    """To any agent."""
+    return any(connections_folder(home).glob("*.json"))
+
+
 def load_record(home: Home, target: str) -> Record | None:
     path = _path(home, target)
     if not path.exists():

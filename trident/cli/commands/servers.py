@@ -21,12 +21,15 @@ def serve(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="The default is server.port, and 0 takes a free one.")
     ] = None,
+    while_connected: Annotated[
+        bool, typer.Option("--while-connected", help="End when the last agent is disconnected.")
+    ] = False,
 ) -> None:
     """Serve the memory page, and the tools over HTTP with OpenAPI and over MCP, on 127.0.0.1."""
     from trident.home import Home
     from trident.server import serving
 
-    serving.serve(Home.open(), port)
+    serving.serve(Home.open(), port, while_connected=while_connected)
 
 
 @app.command()
