@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trident.audience import MAIN_AGENT
-from trident.cli.output import JsonFlag, finish, print_json
+from trident.cli.output import JsonFlag, finish, finish_sync, print_json
 from trident.stages import Report
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def connect(
     ] = None,
     agent: Annotated[str, typer.Option(help="For Claude Code: the agent whose memory it uses.")] = MAIN_AGENT,
     service: Annotated[bool, typer.Option("--service", help="Also run `trident service install`.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing. So it is too without a terminal.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, as without a terminal.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -54,7 +54,10 @@ def connect(
         report.notices.append(f"Wrote {installed.path}. Start it with: {' && '.join(installed.start_with)}")
     else:
         report.notices.append("The schedules run while the agent does. `trident service install` runs them always.")
-    finish(report, as_json)
+    if target is Target.OPENCLAW:
+        finish_sync(Home.open(), report, as_json)  # with the workspaces that were just set
+    else:
+        finish(report, as_json)
 
 
 @app.command()
@@ -78,6 +81,7 @@ def _connect_openclaw(home: "Home", owners: list[str], asks: bool, dry_run: bool
         answer = typer.prompt(question, default="", show_default=False, err=True)
         plan = plan_connection(home, answer.replace(",", " ").split())
     _approve(plan.lines(), asks, dry_run, as_json)
+    print("Installing the plugin, then running the first sync...", file=sys.stderr)
     return openclaw.connect(home, plan)
 
 

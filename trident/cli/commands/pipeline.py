@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trident.cli.output import PARTLY_DONE, JsonFlag, finish, print_json
-from trident.stages import Report
+from trident.cli.output import JsonFlag, finish, finish_sync, print_json
 
 if TYPE_CHECKING:
     from trident.home import Home
@@ -27,7 +26,7 @@ def sync(paths: Paths = None, agent: Agent = None, as_json: JsonFlag = False) ->
     from trident.runtime import pipeline
 
     home = Home.open()
-    _conclude(home, pipeline.sync(home, paths or (), agent), as_json)
+    finish_sync(home, pipeline.sync(home, paths or (), agent), as_json)
 
 
 @app.command()
@@ -68,7 +67,7 @@ def backfill(
         dask_workers=dask_workers,
         dask_address=dask_address,
     )
-    _conclude(home, report, as_json)
+    finish_sync(home, report, as_json)
 
 
 @app.command()
@@ -90,28 +89,3 @@ def _print_estimate(home: "Home", since: str | None, until: str | None, reclassi
         print_json(expected)
     else:
         print(describe_estimate(expected))
-
-
-def _conclude(home: "Home", report: Report, as_json: bool) -> None:
-    from trident.runtime.pipeline import bucket_folders
-
-    if as_json:
-        finish(report, as_json)
-        return
-    if not (any(report.counts.values()) or report.notices or report.problems):
-        print("Memory is up to date: nothing new.")
-        return
-    counts = report.counts
-    rows = [
-        ("New messages", f"{counts['new_messages']:,}"),
-        ("Memories kept", f"{counts['kept']:,}"),
-        ("Skipped", f"{counts['skipped']:,}"),
-        ("Pending", f"{counts['pending']:,}"),
-        ("Cost", f"${report.cost_usd:.4f}" if report.cost_usd else "$0"),
-        *(("Markdown", str(folder)) for folder in bucket_folders(home)),
-    ]
-    print("Done in part." if report.problems else "Memory is up to date.")
-    print(*(f"  {name:<15}{value}" for name, value in rows), sep="\n")
-    print(*report.notices, *(f"Not done: {problem}" for problem in report.problems), sep="\n")
-    if report.problems:
-        raise typer.Exit(PARTLY_DONE)
