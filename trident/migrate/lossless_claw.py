@@ -6,8 +6,9 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from trident.connect.openclaw_config import accounts, named_owners, only_owner_can_write
 from trident.erasure.tombstones import load_tombstones
@@ -29,11 +30,25 @@ from trident.store.database import Row, reading
 CLOCK_SLACK = timedelta(minutes=10)
 
 _AGENT = re.compile(r"agent:([^:]+):")
+# One key, such as that of the main chat, may span the whole store, so only what could be a twin is fetched.
 _STORED = """
     SELECT id, source_id, role, text, time, audience FROM messages
     WHERE agent = $agent AND (session = $session OR (session_key = $key AND $key != ''))
-    ORDER BY session != $session, time, position
 """
+_HAS_ID = "source_id IN (SELECT unnest($ids::VARCHAR[]))"
+_ORDER = "ORDER BY session != $session, time, position"
+_BY_ID = f"{_STORED} AND {_HAS_ID} {_ORDER}"
+_BY_WORDS = f"""
+    {_STORED} AND NOT {_HAS_ID} AND source_id NOT LIKE 'lcm-%' AND text IN (SELECT unnest($texts::VARCHAR[]))
+    QUALIFY row_number() OVER (PARTITION BY role, text, session = $session {_ORDER}) <= len($texts) {_ORDER}
+"""
+
+
+class _Said(NamedTuple):
+    id: str
+    role: str
+    text: str  # as the store would hold it
+    time: datetime
 
 
 def count_rows(path: Path) -> dict[str, int]:
@@ -52,11 +67,7 @@ def import_database(home: Home, path: Path, agent: str) -> Report:
         for conversation in _rows(lcm, "SELECT * FROM conversations ORDER BY conversation_id"):
             session = _session(home, conversation, agent, is_open)
             events = _events(lcm, conversation["conversation_id"])
-            new, ids = _pair(home, session, events)
-            if new:
-                report.add(store_messages(home, new))
-                ids = _pair(home, session, events)[1]
-            stored_as |= ids
+            stored_as |= _import_conversation(home, session, events, report)
         graph = SummaryGraph(
             summaries=_rows(lcm, "SELECT summary_id, content FROM summaries"),
             messages=_rows(lcm, "SELECT summary_id, message_id AS child FROM summary_messages ORDER BY ordinal"),
@@ -129,32 +140,49 @@ def _body(row: Row, calls: list[Row]) -> Json:
     return body
 
 
-def _pair(home: Home, session: Session, events: dict[int, Json]) -> tuple[list[Message], dict[int, str]]:
-    """The messages that the store lacks, and the store's id for each of the others.
-
-    Its times are those of its own writes, so a message with no transcript id is paired by its words, in order.
-    """
-    with reading(home) as db:
-        stored = db.rows(_STORED, {"agent": session.agent, "session": session.id, "key": session.key})
-    by_id = {row["source_id"]: row for row in reversed(stored)}
-    claimed = {event["id"] for event in events.values()}
-    by_words = defaultdict(list)
-    for row in stored:
-        if row["source_id"] not in claimed and not row["source_id"].startswith("lcm-"):
-            by_words[row["role"], row["text"]].append(row)
-    reader = OpenClawReader(Context(session, UTC, home.settings.owner.ids, lambda session, began: None), {})
+def _import_conversation(home: Home, session: Session, events: dict[int, Json], report: Report) -> dict[int, str]:
+    """Store the messages that the store lacks. Returns the store's id for each message, by lossless-claw's."""
     numbering, tombstones = Numbering({}, home.now()), load_tombstones(home)
-    new, ids = [], {}
+    said = {}
+    for number, message in _messages(home, session, events, {}):
+        row = numbering.candidate(message).row
+        said[number] = _Said(events[number]["id"], row["role"], tombstones.scrub(row["text"]), row["time"])
+    twins = _twins(home, session, said)
+    if len(twins) < len(said):
+        new = [message for number, message in _messages(home, session, events, twins) if number not in twins]
+        report.add(store_messages(home, new))
+        twins = _twins(home, session, said)
+    return {number: twin["id"] for number, twin in twins.items()}
+
+
+def _messages(
+    home: Home, session: Session, events: dict[int, Json], twins: dict[int, Row]
+) -> Iterator[tuple[int, Message]]:
+    reader = OpenClawReader(Context(session, UTC, home.settings.owner.ids, lambda session, began: None), {})
     for number, event in events.items():
         [message] = [entry for entry in reader.read(event) if isinstance(entry, Message)]
-        if not (twin := by_id.get(event["id"])):
-            row = numbering.candidate(message).row
-            twins = by_words[row["role"], tombstones.scrub(row["text"])]
-            place = next((at for at, each in enumerate(twins) if each["time"] <= row["time"] + CLOCK_SLACK), None)
-            twin = None if place is None else twins.pop(place)
-        if twin:
-            ids[number] = twin["id"]
-            reader.state["audience"] = twin["audience"]  # the transcript knew the sender, and the replies follow it
-        else:
-            new.append(message)
-    return new, ids
+        yield number, message
+        if number in twins:  # the transcript knew the sender, and the replies follow it
+            reader.state["audience"] = twins[number]["audience"]
+
+
+def _twins(home: Home, session: Session, said: dict[int, _Said]) -> dict[int, Row]:
+    """Its times are those of its own writes, so a message with no transcript id is paired by its words, in order."""
+    place = {"agent": session.agent, "session": session.id, "key": session.key}
+    place_and_ids = place | {"ids": [each.id for each in said.values()]}
+    with reading(home) as db:
+        by_id = {row["source_id"]: row for row in reversed(db.rows(_BY_ID, place_and_ids))}
+        texts = [each.text for each in said.values() if each.id not in by_id]
+        alike = db.rows(_BY_WORDS, place_and_ids | {"texts": texts}) if texts else []
+    by_words = defaultdict(list)
+    for row in alike:
+        by_words[row["role"], row["text"]].append(row)
+    twins = {}
+    for number, each in said.items():
+        rows = by_words[each.role, each.text]
+        if each.id in by_id:
+            twins[number] = by_id[each.id]
+        elif twin := next((row for row in rows if row["time"] <= each.time + CLOCK_SLACK), None):
+            twins[number] = twin
+            rows.remove(twin)
+    return twins
