@@ -6,6 +6,7 @@ import pytest
 from tests.support.snapshots import contents, current_texts, found, remember, replace_with_empty_store, take_in
 from tests.support.stored import current_memories
 from trident.errors import NotFoundError, TridentError
+from trident.index import update
 from trident.lifecycle import manage
 from trident.lifecycle.writes import acknowledged
 from trident.markdown.render import render
@@ -173,3 +174,26 @@ def test_an_older_format_is_migrated_and_a_newer_one_refused(home, tmp_path, mon
     home.database.unlink()
     restore(home)
     assert contents(home)["lengths"] == [{"n": 10}]
+
+
+def test_a_restore_compares_only_what_differs_and_leaves_the_index_as_a_rebuild_would(home, transcript, monkeypatch):
+    untouched = transcript("The heron census is on Friday", "Bring the long lens", name="birds")
+    chat = transcript("Remember that my daughter is allergic to peanuts.", "Remember that I work at Acme.", "Thanks")
+    take_in(home, untouched, chat)
+    shared = remember(home, "I like tea")
+    create_snapshot(home, "before")
+    forget(home, next(memory for text, memory in current_memories(home).items() if "peanuts" in text))
+    with acknowledged(home) as db:
+        manage.share(db, shared, "coach")
+    earlier = {"session": "chat", "time": "2026-03-10T08:00:00Z", "text": "Good morning"}
+    take_in(home, transcript(earlier, "Remember that I now work at Birch.", name="later"))
+
+    compared, load = set(), update.load_batch
+    with monkeypatch.context() as patch:
+        patch.setattr(update, "load_batch", lambda db, ids: compared.update(*ids.values()) or load(db, ids))
+        restore(home, "before")
+    birds = {row["id"] for row in contents(home)["messages"] if row["session"] == "birds"}
+    assert len(birds) == 2 and compared.isdisjoint(birds)
+    held = update.indexed_ids(home)
+    assert not +update.rebuild_index(home).counts
+    assert update.indexed_ids(home) == held

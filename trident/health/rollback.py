@@ -10,7 +10,7 @@ import duckdb
 from trident.errors import TridentError
 from trident.health.doctor import examine
 from trident.home import FLOWS_LOCK, Home
-from trident.index.update import update_index
+from trident.index.update import rebuild_index
 from trident.markdown.notes import ingest_notes
 from trident.markdown.render import render
 from trident.signals.classify import classify
@@ -33,7 +33,7 @@ def roll_back(home: Home, revision: str) -> Report:
             again.add(ingest(home, files, agent=agent))
         for later in (ingest_notes(home, note_folders(home)), classify(home, builtin_only=True)):
             again.add(later)
-        report.problems += again.add(render(home)).add(update_index(home)).problems
+        report.problems += again.add(render(home)).add(rebuild_index(home)).problems
     report.notices.append(
         f"Later writes kept: {report.counts['replayed_writes']:,}. "
         f"Messages read again: {again.counts['new_messages']:,}."

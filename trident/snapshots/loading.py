@@ -2,12 +2,13 @@
 
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 
 import orjson
+import pyarrow as pa
 
 from trident.home import Home
 from trident.snapshots import cache, tables
@@ -22,6 +23,8 @@ from trident.store.migrations import FORMAT_VERSION, refuse_newer
 
 DRAFT_FOLDER = "draft"
 DAMAGED_FOLDER = "damaged"
+
+_BYTES_AN_INSERT = 16_000_000
 
 
 @contextmanager
@@ -58,13 +61,27 @@ def load_tables(home: Home, listing: cache.Listing, draft: Home) -> None:
     loaded: Counter[str] = Counter()
     with new_store(draft, manifest["format"]) as db:
         known = tables.catalogue(db)
-        for path in tables.in_row_order(paths):
-            if (table := tables.table_of(path)) in known:
-                rows = tables.from_parquet(cache.read(home, listing[path]))
-                db.insert(table, rows)
-                loaded[table] += len(rows)
+        for table, own in groupby(tables.in_row_order(paths), tables.table_of):
+            if table in known:
+                for rows in _joined(home, (listing[path] for path in own)):
+                    db.insert(table, rows)
+                    loaded[table] += len(rows)
     if loaded != Counter(manifest["rows"]):
         raise cache.DamagedSnapshotError("The snapshot's tables do not match its manifest. Pick another snapshot.")
+
+
+def _joined(home: Home, checksums: Iterable[str]) -> Iterator[pa.Table]:
+    """A day's file is small, and an insert for each would take twice as long."""
+    parts: list[pa.Table] = []
+    size = 0
+    for checksum in checksums:
+        parts.append(tables.from_parquet(cache.read(home, checksum)))
+        size += parts[-1].nbytes
+        if size >= _BYTES_AN_INSERT:
+            yield pa.concat_tables(parts)
+            parts, size = [], 0
+    if parts:
+        yield pa.concat_tables(parts)
 
 
 def replay(db: Database, writes: list[Entry]) -> int:

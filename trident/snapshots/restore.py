@@ -1,7 +1,6 @@
 """Brings the store, the markdown and the index back to a snapshot."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,22 +9,20 @@ import orjson
 
 from trident.erasure.erase import adopt_tombstones, finish_erasure, owe_erasure, owed_stage
 from trident.erasure.rewriting import predating
-from trident.errors import DamagedStoreError, NotFoundError, TridentError
+from trident.errors import DamagedStoreError, NotFoundError
 from trident.files import save_atomic
 from trident.home import FLOWS_LOCK, Home
 from trident.markdown.render import render
 from trident.settings import SETTINGS_FILE
-from trident.snapshots import cache, documents, history, journal, repository, tables
+from trident.snapshots import cache, documents, history, journal, reindexing, repository, tables
 from trident.snapshots.create import commit, draft_snapshot, has_shrunk, unfinished_restore
 from trident.snapshots.export import forget_exports
 from trident.snapshots.history import Snapshot
 from trident.snapshots.loading import DAMAGED_FOLDER, draft_home, load_tables, open_snapshot, replay, swap_in
 from trident.sources.masking import mask
-from trident.stages import INLINE, Report
-from trident.store.changes import LAYERS, announce
+from trident.stages import Report
 from trident.store.database import LOCK, Database, reading, transaction
 from trident.store.integrity import incomplete_tables, read_every_value
-from trident.store.items import all_ids
 
 
 def restore(
@@ -53,7 +50,7 @@ def restore(
             save_atomic(unfinished_restore(home), orjson.dumps({"snapshot": target and target.id, "keep": keep}))
             _owe_erasures(home, target)
             forget_exports(home)
-            _swap(home, draft, mark, report)
+            _swap(home, draft, mark, report, lost=lost)
         home = _restore_files(home, target, files, report) if target else home
         report.add(_derive_layers(home))
         _record_result(home, target, report)
@@ -154,19 +151,16 @@ def _owe_erasures(home: Home, target: Snapshot | None) -> None:
         owe_erasure(home, "hide")
 
 
-def _swap(home: Home, draft: Home, mark: str | None, report: Report) -> None:
+def _swap(home: Home, draft: Home, mark: str | None, report: Report, *, lost: bool) -> None:
     """Writes after the journal's mark are replayed, so one made during the restore is never lost."""
-    from trident.index.update import indexed_ids
-
+    held = reindexing.prepare_index(home)
     with transaction(draft) as db:
-        for item_type in LAYERS:  # the queue is not in a snapshot, so every layer looks at everything
-            announce(db, item_type, all_ids(db, item_type))
-        with suppress(TridentError):  # an index that cannot be read is rebuilt anyway
-            announce(db, "message", indexed_ids(home).difference(*db.changed.values()), only="index")
+        reindexing.announce_to_other_layers(db)
     with home.lock(LOCK):
         with transaction(draft) as db:
             report.counts["replayed_writes"] = replay(db, journal.writes_since(home, mark))
             report.counts.update(_counts(db))
+            reindexing.announce_to_index(db, None if lost else home, held)
         swap_in(home, draft)
 
 
@@ -192,9 +186,9 @@ def _restore_files(home: Home, snapshot: Snapshot, files: dict[str, bytes], repo
 
 
 def _derive_layers(home: Home) -> Report:
-    from trident.index.update import rebuild_index
+    from trident.index.update import update_index
 
-    derived = render(home, everything=True).add(rebuild_index(home, INLINE))
+    derived = render(home, everything=True).add(update_index(home))
     return Report(problems=derived.problems, notices=derived.notices)
 
 

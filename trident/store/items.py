@@ -12,6 +12,7 @@ from trident.store.memories import MemoryRecord, get_memories
 from trident.store.notes import forgotten_words, repeating_lines
 
 HIDDEN = "[…]"
+TABLES: dict[ItemType, str] = {"message": "messages", "memory": "memories", "note": "notes", "summary": "summaries"}
 
 _ERASED = re.compile(f"{FILLER}+")
 _BY_ID = "id IN (SELECT unnest(?::VARCHAR[]))"
@@ -23,8 +24,7 @@ def load_items(db: Database, item_type: ItemType, ids: Collection[str]) -> list[
 
 
 def all_ids(db: Database, item_type: ItemType) -> list[str]:
-    table = {"message": "messages", "memory": "memories", "note": "notes", "summary": "summaries"}[item_type]
-    return db.column(f"SELECT id FROM {table} ORDER BY rowid")
+    return db.column(f"SELECT id FROM {TABLES[item_type]} ORDER BY rowid")
 
 
 def memory_items(db: Database, memories: Collection[MemoryRecord]) -> list[Item]:
