@@ -66,6 +66,14 @@ class Home:
         return self.path / "prefect"
 
     @property
+    def prefect_database(self) -> Path:
+        return self.prefect / "prefect.db"
+
+    @property
+    def backups(self) -> Path:
+        return self.path / "backups"
+
+    @property
     def logs(self) -> Path:
         return self.path / "logs"
 

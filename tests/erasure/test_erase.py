@@ -17,6 +17,8 @@ from trident.health.results import save_results
 from trident.home import Home
 from trident.lifecycle import manage
 from trident.lifecycle.writes import acknowledged
+from trident.migrate.apply import migrate
+from trident.migrate.plan import plan_migration
 from trident.notify import notify
 from trident.snapshots.create import create_snapshot
 from trident.snapshots.history import list_snapshots
@@ -122,7 +124,7 @@ def test_a_session_goes_whole_and_may_go_on(home, clock, transcript):
     assert_gone(home, "Zelnik", "Brantoxa", "green tea")
 
 
-@pytest.mark.parametrize("step", ["erase_from_store", "erase_from_files", "rebuild_index", "create_snapshot"])
+@pytest.mark.parametrize("step", ["erase_from_store", "erase_from_files", "erase_from_index", "create_snapshot"])
 def test_the_next_run_finishes_a_killed_erasure(home, monkeypatch, step):
     memory = remember(home, "My locker code is ZEBRA4471")
     remember(home, "I like tea")
@@ -185,3 +187,61 @@ def test_the_last_health_report_keeps_no_erased_name(home):
     assert "health.json" in places_holding(home.path, "Brantoxa")
     erase(home, plan_erasure(home, memory_id=memory.id))
     assert "health.json" not in places_holding(home.path, "Brantoxa")
+
+
+def test_no_name_is_left_in_backups_and_no_file_is_lost_to_another(home, tmp_path):
+    notes = {"Zelnik/zelnik.md": "Mondays", "zelnik-1.md": "Tuesdays", "zelnik_2.md": "Fridays", "ZELNIK.md": "Noon"}
+    for name, text in notes.items():
+        (tmp_path / "work/memory" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "work/memory" / name).write_text(text)
+    (tmp_path / "work/memory/zelnik.md").write_text("Night")
+    migrate(home, plan_migration(home, [tmp_path / "work"]))
+    plan = plan_erasure(home, matching="Zelnik")
+    assert "the name of your note memory/zelnik.md" in plan.describe()
+    erase(home, plan)
+    assert_gone(home, "Zelnik")
+    assert {path.read_text() for path in home.backups.rglob("*.md")} == {*notes.values(), "Night"}
+
+
+def test_text_that_only_the_index_still_holds_is_erased(home, transcript, tmp_path):
+    take_in(home, transcript("I like tea"))
+    shutil.copy(home.database, tmp_path / "older")
+    take_in(home, transcript("Did Brantoxa call?", name="later"))
+    shutil.copy(tmp_path / "older", home.database)
+    assert any(place.startswith("index") for place in places_holding(home.path, "Brantoxa"))
+    erase(home, plan_erasure(home, matching="Brantoxa"))
+    assert_gone(home, "Brantoxa")
+
+
+def test_prefect_keeps_no_erased_name_from_an_error(home, cli, transcript):
+    note = home.workspace("main") / "memory/brantoxa.md"
+    note.parent.mkdir(parents=True)
+    note.write_text("Ships in May", encoding="utf-16")
+    cli("sync", transcript("I like tea"), status=1)
+    note.unlink()
+    assert places_holding(home.prefect, "Brantoxa")
+    assert not erase(home, plan_erasure(home, matching="Brantoxa")).problems
+    assert_gone(home, "Brantoxa")
+
+
+def test_no_name_of_a_deleted_note_is_left_in_a_snapshot(home):
+    folder = home.workspace("main") / "memory/Zelnik"
+    folder.mkdir(parents=True)
+    for name in ("dr.zelnik.md", "dr-zelnik.md"):
+        (folder / name).write_text("Mondays at noon")
+    take_in(home)
+    create_snapshot(home, "first")
+    shutil.rmtree(folder)
+    take_in(home)
+    erase(home, plan_erasure(home, matching="Dr Zelnik"))
+    erase(home, plan_erasure(home, matching="Zelnik"))
+    assert_gone(home, "Zelnik")
+    restore(home, "first")
+    assert len(list(folder.parent.glob("██████/*.md"))) == 2
+
+
+def test_the_plan_names_a_note_that_cannot_be_searched(home):
+    remember(home, "My doctor is Zelnik")
+    take_in(home)
+    (home.workspace("main") / "memory/people.md").write_text("My doctor is Zelnik", encoding="utf-16")
+    assert "people.md, which is not in UTF-8" in plan_erasure(home, matching="Zelnik").describe()

@@ -1,5 +1,6 @@
 import json
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -43,3 +44,12 @@ def test_scrubbing_keeps_the_length_and_leaves_no_match(before, after):
     assert len(scrubbed) == len(text) and "secret" not in scrubbed
     assert scrub("secret word", scrubbed) == scrubbed
     assert [word.text for word in words_of(text)] == vocabulary(text)
+
+
+def test_every_text_with_a_phrase_is_a_suspect_across_chunks():
+    tombstones = Tombstones([Tombstone(KEY, phrases=[make_phrase(KEY, "Dr Zelnik")])])
+    holders = ["DR\u00a0ZELNIK!", '{"a":"dr\\nZelni\\u006b"}', "见Dr Ｚelnik了", "x" * 99 + "/dr-zelnik"]
+    texts = pa.chunked_array([["tea", None, holders[0]], [], ["", *holders[1:], "Dr Who"]], pa.string())
+    assert all(map(tombstones.spans, holders))
+    assert [texts[at].as_py() for at in tombstones.suspects(texts)] == holders
+    assert tombstones.suspects(texts[3:]) == [1, 2, 3]

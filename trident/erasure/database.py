@@ -9,7 +9,6 @@ from trident.audience import MAIN_AGENT, Caller
 from trident.erasure.rows import ErasedRows, erased_rows
 from trident.erasure.tombstones import Tombstones
 from trident.home import Home
-from trident.items import ItemType
 from trident.markdown.location import agents
 from trident.operations.context import context_id
 from trident.routines.mentions import drop_mentions
@@ -18,14 +17,10 @@ from trident.snapshots.loading import draft_home, swap_in
 from trident.store.audit import Event, record_events
 from trident.store.changes import announce
 from trident.store.database import LOCK, WRITABLE, Database, quoted, reading, transaction
+from trident.store.items import TABLES
 from trident.summaries.records import drop_summaries_of
 
-_ITEM_TYPES: dict[str, ItemType] = {
-    "messages": "message",
-    "memories": "memory",
-    "notes": "note",
-    "summaries": "summary",
-}
+_ITEM_TYPES = {table: item_type for item_type, table in TABLES.items()}
 
 
 def erase_from_store(home: Home, tombstones: Tombstones) -> None:
@@ -69,12 +64,11 @@ def _clean_partitions(home: Home, tombstones: Tombstones) -> set[tables.Partitio
     """Reading all the text takes long, so it is done in short visits and writers can go on."""
     with reading(home) as db:
         partitions = tables.partitions(db)
-    clean = set()
-    for partition in partitions:
+    clean: set[tables.Partition] = set()
+    for visit in tables.in_visits(partitions):
         with reading(home) as db:
-            rows = tables.read_partition(db, partition) if tables.is_unchanged(db, partition) else None
-        if rows is not None and not erased_rows(partition.table, rows, tombstones):
-            clean.add(partition)
+            read = tables.read_unchanged(db, visit)
+        clean |= {partition for partition, rows in read.items() if not erased_rows(partition.table, rows, tombstones)}
     return clean
 
 

@@ -77,6 +77,10 @@ class PhraseFinder:
             self._shapes[phrase.anchor].add((phrase.anchor_at, phrase.length))
         self._shapes_at = lru_cache(1 << 18)(lambda word: self._shapes.get(keyed_hash(key, word, 2), ()))
 
+    def may_be_in(self, text: str) -> bool:
+        """Whether it has the longest word of some phrase."""
+        return any(map(self._shapes_at, vocabulary(text)))
+
     def spans(self, text: str) -> list[tuple[int, int]]:
         words = vocabulary(text)
         if not any(map(self._shapes_at, words)) or not (runs := list(self._runs(words))):

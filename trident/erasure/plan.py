@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from trident.audience import MAIN_AGENT, Caller
 from trident.erasure.echoes import content_words, has_words, phrases_of, sentences
 from trident.erasure.files import text_files
@@ -18,6 +20,7 @@ from trident.markdown.location import agents
 from trident.snapshots import history, tables
 from trident.snapshots.documents import decoded
 from trident.sources.cursors import load_cursors
+from trident.sources.identity import storable
 from trident.store.database import Database, Row, reading
 from trident.store.memories import get_memories, get_versions
 from trident.summaries.records import summaries_above
@@ -96,8 +99,9 @@ def plan_erasure(
     messages = {row["id"]: row for row in [*found["messages"], *target.whole]}
     with reading(home) as db:
         summaries = summaries_above(db, [*messages, *(row["id"] for row in found["summaries"])])
-        unreachable = _out_of_reach(db, messages.values(), found["notes"])
+        unreachable = _out_of_reach(db, messages.values(), found["notes"], finder)
         everyone = agents(db)
+    files, unsearched = _files_with(home, everyone, finder)
     return Plan(
         phrases=sorted({tuple(vocabulary(phrase)): phrase for phrase in sorted(target.phrases)}.values()),
         memories=sorted(memories),
@@ -107,9 +111,9 @@ def plan_erasure(
         summaries=sorted(summaries | {row["id"] for row in found["summaries"]}),
         messages=len(messages),
         notes=len(found["notes"]),
-        files=[str(path) for path in text_files(home, everyone) if finder.spans(decoded(path.read_bytes()))],
+        files=files,
         snapshots=len(history.list_snapshots(home)),
-        out_of_reach=unreachable,
+        out_of_reach=unreachable + unsearched,
     )
 
 
@@ -199,24 +203,38 @@ def _finder(phrases: Iterable[str]) -> Tombstones:
 
 
 def _rows_with(home: Home, table: str, finder: Tombstones) -> list[Row]:
-    return [
-        row
-        for row in _all_rows(home, table)
-        if any(map(finder.spans, {row[name] for name in ("text", "raw", "section") if name in row}))
-    ]
+    found = []
+    for rows in _batches(home, table):
+        names = [name for name in ("text", "raw", "section", "path") if name in rows.column_names]
+        if suspects := sorted({at for name in names for at in finder.suspects(rows[name])}):
+            found += [row for row in rows.take(suspects).to_pylist() if any(finder.spans(row[name]) for name in names)]
+    return found
 
 
-def _all_rows(home: Home, table: str) -> Iterator[Row]:
+def _batches(home: Home, table: str) -> Iterator[pa.Table]:
     """In short visits, so that writers can go on."""
     with reading(home) as db:
-        parts = [partition for partition in tables.partitions(db) if partition.table == table]
-    for partition in parts:
+        end = db.value(f"SELECT coalesce(max(rowid) + 1, 0) FROM {table}")
+    for start in range(0, end, tables.ROWS_A_VISIT):
         with reading(home) as db:
-            rows = tables.read_partition(db, partition, _SCANNED[table])
-        yield from rows.to_pylist()
+            span = f"rowid >= {start} AND rowid < {start + tables.ROWS_A_VISIT}"
+            rows = db.arrow(f"SELECT {_SCANNED[table]} FROM {table} WHERE {span}")
+        yield rows
 
 
-def _out_of_reach(db: Database, messages: Collection[Row], notes: list[Row]) -> list[str]:
+def _files_with(home: Home, everyone: list[str], finder: Tombstones) -> tuple[list[str], list[str]]:
+    """The files that hold the text, and those in which it could go unseen."""
+    holding, unsearched = [], []
+    for path in text_files(home, everyone):
+        text = decoded(path.read_bytes())
+        if finder.spans(text):
+            holding.append(str(path))
+        if storable(text) != text and not path.is_relative_to(home.logs):
+            unsearched.append(f"any in {path}, which is not in UTF-8. Save it as UTF-8, and erase again")
+    return holding, unsearched
+
+
+def _out_of_reach(db: Database, messages: Collection[Row], notes: list[Row], finder: Tombstones) -> list[str]:
     home = db.home
     sessions = {row["session"] for row in messages}
     cursors = [cursor for cursor in load_cursors(db).values() if cursor.session in sessions]
@@ -225,6 +243,9 @@ def _out_of_reach(db: Database, messages: Collection[Row], notes: list[Row]) -> 
     copies += sorted(f"the transcript of session {name!r}" for name in sessions - {each.session for each in cursors})
     written_to = {str(home.workspace(agent)) for agent in agents(db)} | {""}
     copies += sorted({f"the note {row['folder']}/{row['path']}" for row in notes if row["folder"] not in written_to})
+    copies += sorted({f"the name of your note {row['path']}" for row in notes if finder.spans(row["path"])})
+    if home.settings.prefect.api_url:
+        copies.append("any file name in the errors that your Prefect server keeps")
     if home.settings.snapshots.dvc_remote or (home.snapshots / ".dvc" / "config.local").exists():
         copies.append("the snapshots that were pushed to your DVC remote")
     if messages and home.settings.llm.model:

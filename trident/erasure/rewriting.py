@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import yaml
 
-from trident.erasure.files import without_erased
+from trident.erasure.files import free_path, says_something, without_erased
 from trident.erasure.rows import erased_rows
 from trident.erasure.tombstones import TOMBSTONES_FILE, Tombstones, parse_tombstones, tombstones_path
 from trident.home import Home
-from trident.markdown.blocks import find_blocks, outside_blocks
 from trident.snapshots import cache, documents, history, repository, tables
 from trident.snapshots.export import MANIFEST, make_manifest
 from trident.snapshots.history import Snapshot
@@ -82,7 +81,7 @@ class _Rewriter:
                 self._done[path, checksum] = self._file(path, checksum)
             clean, count = self._done[path, checksum]
             if clean:
-                listing[self._name(path)] = clean
+                listing[self._name(path, listing)] = clean
                 rows[tables.table_of(path) or ""] += count
         listing[MANIFEST] = cache.write(home, make_manifest(snapshot.format, rows))
         listing[TOMBSTONES_FILE] = cache.write(home, tombstones_path(home).read_bytes())
@@ -109,17 +108,12 @@ class _Rewriter:
         if path.startswith(documents.MARKDOWN):
             text = documents.unpacked(cache.read(self._home, checksum))
             if (kept := without_erased(text, self._tombstones)) != text:
-                return cache.write(self._home, documents.packed(kept)) if _says_something(kept) else None, 0
+                return cache.write(self._home, documents.packed(kept)) if says_something(kept) else None, 0
         return checksum, 0
 
-    def _name(self, path: str) -> str:
-        """A file may be named after a project."""
-        folder, _, name = path.rpartition("/")
-        stem, _, suffixes = name.partition(".")
-        named_by_user = path.startswith(documents.MARKDOWN) and not stem.isupper()
-        return f"{folder}/{self._tombstones.scrub(stem)}.{suffixes}" if named_by_user else path
-
-
-def _says_something(markdown: str) -> bool:
-    """A bucket's name and heading alone can give away what its only entry said."""
-    return bool(outside_blocks(markdown).strip()) or any("\n- " in f"\n{block.body}" for block in find_blocks(markdown))
+    def _name(self, path: str, taken: cache.Listing) -> str:
+        if not path.startswith(documents.MARKDOWN):
+            return path
+        *root, relative = path.removesuffix(documents.COMPRESSED).split("/", 3)
+        *folders, name = map(self._tombstones.scrub_name, relative.split("/"))
+        return free_path("/".join([*root, *folders]), name + documents.COMPRESSED, taken)

@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trident.erasure.tombstones import Tombstones
 from trident.sources.identity import fingerprint
@@ -40,7 +41,7 @@ def erased_rows(table: str, rows: pa.Table, tombstones: Tombstones) -> ErasedRow
     removed = _referring(rows, _REFERENCES, tombstones)
     if table in _DERIVED_FROM_MEMORIES:
         removed |= _stale(rows, "memory_id", tombstones)
-    covered = {name: _covered(rows[name].to_pylist(), tombstones) for name in _text_columns(table, rows)}
+    covered = {name: _covered(rows[name], tombstones) for name in _text_columns(table, rows)}
     if table == "summaries":  # one may paraphrase, so it is emptied
         rebuilt = {at for at in covered["text"] if rows["level"][at].as_py() in LEVELS}
         emptied = {at: "" for at in rebuilt | _stale(rows, "id", tombstones) if rows["text"][at].as_py()}
@@ -75,10 +76,12 @@ def _stale(rows: pa.Table, column: str, tombstones: Tombstones) -> set[int]:
     }
 
 
-def _covered(values: list[str | list[str] | None], tombstones: Tombstones) -> dict[int, object]:
+def _covered(column: pa.ChunkedArray, tombstones: Tombstones) -> dict[int, object]:
     scrub = cache(tombstones.scrub)
-    scrubbed = (value and (scrub(value) if isinstance(value, str) else list(map(scrub, value))) for value in values)
-    return {at: new for at, (old, new) in enumerate(zip(values, scrubbed, strict=True)) if new != old}
+    texts = pc.binary_join(column, " ") if pa.types.is_list(column.type) else column
+    suspects = {at: column[at].as_py() for at in tombstones.suspects(texts)}
+    scrubbed = {at: scrub(old) if isinstance(old, str) else list(map(scrub, old)) for at, old in suspects.items()}
+    return {at: new for at, new in scrubbed.items() if new != suspects[at]}
 
 
 def _fingerprints(rows: pa.Table, covered: dict[str, dict[int, object]]) -> dict[int, object]:

@@ -2,15 +2,17 @@
 
 from trident.erasure.database import compact, erase_from_store
 from trident.erasure.files import erase_from_files
+from trident.erasure.index import erase_from_index
 from trident.erasure.rewriting import discard_export, erase_from_snapshots, predating
+from trident.erasure.runs import erase_from_runs
 from trident.erasure.tombstones import Tombstones
 from trident.home import Home
-from trident.index.update import rebuild_index, update_index
+from trident.index.update import update_index
 from trident.markdown.location import agents
 from trident.markdown.render import render
 from trident.snapshots import history
 from trident.snapshots.create import create_snapshot
-from trident.stages import INLINE, Report
+from trident.stages import Report
 from trident.store.database import reading
 
 
@@ -26,7 +28,7 @@ def hide(home: Home, tombstones: Tombstones) -> Report:
 def purge(home: Home, tombstones: Tombstones) -> Report:
     """Afterwards it is in no byte under the home."""
     compact(home)
-    problems = rebuild_index(home, INLINE).problems
+    problems = erase_from_index(home, tombstones).problems + erase_from_runs(home, tombstones)
     discard_export(home)
     snapshots = history.list_snapshots(home)
     report = erase_from_snapshots(home, snapshots, tombstones)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -13,8 +14,14 @@ from trident.erasure.phrases import Phrase, PhraseFinder, blank, keyed_hash
 from trident.errors import TridentError
 from trident.files import save_atomic
 from trident.home import Home
+from trident.settings.kinds import STANDING_FILE
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 TOMBSTONES_FILE = "tombstones.json"
+TEXT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".log", ".jsonl", ".yaml"})
+LONGEST_CACHED = 40  # characters; longer pieces seldom come again
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,7 @@ class Tombstones:
             phrases[stone.key] += map(Phrase._make, stone.phrases)
         self._keys = list(phrases)
         self._finders = [PhraseFinder(key, listed) for key, listed in phrases.items() if listed]
+        self._is_suspect_again = lru_cache(1 << 18)(self._is_suspect)
 
     def __bool__(self) -> bool:
         return bool(self.stones)
@@ -56,9 +64,34 @@ class Tombstones:
     def spans(self, text: str) -> list[tuple[int, int]]:
         return [span for finder in self._finders for span in finder.spans(text)]
 
+    def suspects(self, texts: "pa.Array | pa.ChunkedArray") -> list[int]:
+        """The places of the texts that may have spans. Arrow splits them, so Python sees each distinct piece once."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        split = pc.ascii_split_whitespace(texts if self._finders else texts[:0])
+        pieces = pc.list_flatten(split)
+        found = [
+            piece
+            for piece in pieces.unique().to_pylist()
+            if (self._is_suspect_again if len(piece) <= LONGEST_CACHED else self._is_suspect)(piece)
+        ]
+        if not found:
+            return []
+        places = pc.list_parent_indices(split).filter(pc.is_in(pieces, pa.array(found, pieces.type)))
+        return list(places.unique().to_pylist())
+
+    def _is_suspect(self, piece: str) -> bool:
+        return any(finder.may_be_in(piece) for finder in self._finders)
+
     def scrub(self, text: str) -> str:
         """The text with every erased phrase covered, at the same length."""
         return blank(text, self.spans(text)) if self._finders else text
+
+    def scrub_name(self, name: str) -> str:
+        """A file or a folder may be named after a project. Its suffix stays, and so do the workspace's own names."""
+        suffix = Path(name).suffix if Path(name).suffix.lower() in TEXT_SUFFIXES else ""
+        return name if name in (STANDING_FILE, "memory") else self.scrub(name.removesuffix(suffix)) + suffix
 
 
 def tombstones_path(home: Home) -> Path:

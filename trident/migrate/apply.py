@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from trident.erasure.erase import finish_erasure
+from trident.erasure.files import rename_backups
 from trident.erasure.tombstones import load_tombstones
 from trident.errors import TridentError
 from trident.files import save_atomic
@@ -21,7 +22,6 @@ from trident.sources.masking import mask
 from trident.stages import Report
 
 SNAPSHOT_NAME = "before-migrate"
-BACKUPS = "backups"
 
 
 def migrate(home: Home, plan: Plan) -> Report:
@@ -54,8 +54,9 @@ def _back_up(home: Home, plan: Plan) -> list[str]:
     for _, folder in plan.workspaces:
         files = [route.path for route in plan.routes if route.type == "markdown" and route.path.is_relative_to(folder)]
         texts = {path.relative_to(folder): tombstones.scrub(mask(read_text(path))) for path in files}
-        copy = home.path / BACKUPS / f"{folder.name}-{make_id(folder, texts)[:8]}"
+        copy = home.backups / f"{folder.name}-{make_id(folder, texts)[:8]}"
         for path, text in texts.items():
             save_atomic(copy / path, text.encode())
         notices.append(f"The files of {folder} are copied, with credentials masked, to {copy}.")
+    rename_backups(home, tombstones)
     return notices

@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow.compute import is_in
 
 from trident.home import Home
+from trident.recall.block import SHORT_ID_CHARS
 from trident.snapshots import cache, repository, tables
 from trident.snapshots.history import Snapshot, find_snapshot
 from trident.snapshots.loading import open_snapshot
@@ -38,7 +39,7 @@ class Statement:
 
     def describe(self) -> str:
         printable = "".join(character if character.isprintable() else " " for character in self.text)
-        return f"{self.id[:8]}  {self.kind}{', pinned' if self.pinned else ''}: {printable}"
+        return f"{self.id[:SHORT_ID_CHARS]}  {self.kind}{', pinned' if self.pinned else ''}: {printable}"
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ from trident.sources.masking import mask
 
 MARKDOWN = "markdown/"
 BESIDE = ".snapshot-"  # the copy's name does not end in .md, so it is not read as notes
+COMPRESSED = ".gz"  # a file is stored again whenever one line changes
 
-_COMPRESSED = ".gz"  # a file is stored again whenever one line changes
 _VIEWS = {entries.BLOCK, audit_log.BLOCK, STATE_BLOCK}
 
 
@@ -36,7 +36,7 @@ def documents(home: Home, agents: Iterable[str]) -> dict[str, Path]:
         for path in memory_files(home, agent):
             if place := next((place for place, root in roots.items() if path.is_relative_to(root)), None):
                 relative = path.relative_to(roots[place]).as_posix().replace("%", "%25").replace("\\", "%5C")
-                found[f"{MARKDOWN}{home.own_workspace(agent).name}/{place}/{relative}{_COMPRESSED}"] = path
+                found[f"{MARKDOWN}{home.own_workspace(agent).name}/{place}/{relative}{COMPRESSED}"] = path
     return {name: path for name, path in found.items() if path.is_file()}
 
 
@@ -52,7 +52,7 @@ def exported(home: Home, name: str, path: Path) -> bytes:
         public = _without_secrets(read_toml(path), load_settings(path))
         return tomlkit.dumps(public).encode()
     try:
-        text = _without_views(name.split("/", 3)[3].removesuffix(_COMPRESSED), read_text(path))
+        text = _without_views(name.split("/", 3)[3].removesuffix(COMPRESSED), read_text(path))
     except TridentError:  # what cannot be read cannot be masked; the notes stage names the file and the cause
         return b""
     return packed(load_tombstones(home).scrub(mask(text))) if text else b""
@@ -103,7 +103,7 @@ def restore_settings(home: Home, content: bytes, snapshot_id: str) -> Path | Non
 
 def restore_markdown(home: Home, name: str, content: bytes, snapshot_id: str) -> Path | None:
     """Returns where the snapshot's file was put, if the user's own text in the present one differs."""
-    agent, place, relative = map(unquote, name.removeprefix(MARKDOWN).removesuffix(_COMPRESSED).split("/", 2))
+    agent, place, relative = map(unquote, name.removeprefix(MARKDOWN).removesuffix(COMPRESSED).split("/", 2))
     root = _roots(home, agent)[place]
     path, text = root / relative, unpacked(content)
     if not path.resolve().is_relative_to(root.resolve()):

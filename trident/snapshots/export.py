@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,12 +16,10 @@ from trident.markdown.location import agents
 from trident.snapshots import cache, documents, journal, repository, tables
 from trident.snapshots.freshness import Stamp
 from trident.snapshots.tables import Partition
-from trident.store.database import Database, reading
+from trident.store.database import reading
 from trident.store.migrations import FORMAT_VERSION
 
 MANIFEST = "manifest.json"
-
-_ROWS_A_VISIT = 4 * tables.PARTITION_ROWS  # writers wait while the store is read
 
 
 @dataclass(frozen=True)
@@ -96,15 +93,15 @@ def _export_tables(home: Home, folder: _Folder, snapshot_id: str | None) -> tupl
         with reading(home) as db:
             partitions = tables.partitions(db)
             stale = [partition for partition in partitions if not folder.is_current(*_identity(partition))]
-            if caught_up or sum(partition.rows for partition in stale) <= _ROWS_A_VISIT:
-                contents = _read(db, stale)
+            if caught_up or sum(partition.rows for partition in stale) <= tables.ROWS_A_VISIT:
+                contents = {partition: tables.read_partition(db, partition) for partition in stale}
                 stamp = Stamp.of_store(home, partitions, agents(db))
                 if snapshot_id:
                     journal.mark(db, snapshot_id)
                 break
-        for batch in _batches(stale):
+        for visit in tables.in_visits(stale):
             with reading(home) as db:
-                contents = _read(db, [partition for partition in batch if tables.is_unchanged(db, partition)])
+                contents = tables.read_unchanged(db, visit)
             _write(folder, contents)
         caught_up = True
     _write(folder, contents)
@@ -115,18 +112,9 @@ def _identity(partition: Partition) -> tuple[str, str]:
     return partition.path, make_id(FORMAT_VERSION, partition.fingerprint)
 
 
-def _read(db: Database, partitions: list[Partition]) -> dict[Partition, pa.Table]:
-    return {partition: tables.read_partition(db, partition) for partition in partitions}
-
-
 def _write(folder: _Folder, contents: dict[Partition, pa.Table]) -> None:
     for partition, rows in contents.items():
         folder.write(*_identity(partition), tables.to_parquet(rows))
-
-
-def _batches(partitions: list[Partition]) -> Iterator[list[Partition]]:
-    size = _ROWS_A_VISIT // tables.PARTITION_ROWS
-    return (partitions[start : start + size] for start in range(0, len(partitions), size))
 
 
 if __name__ == "__main__":

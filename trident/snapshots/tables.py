@@ -1,6 +1,7 @@
 """Cuts every table of the store into partitions, each a Parquet file that changes only when its rows do."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -11,12 +12,14 @@ from trident.store.database import Database, Row
 
 FOLDER = "tables/"
 PARTITION_ROWS = 4096  # a backfill ingests everything on one day, so a day alone bounds nothing
+ROWS_A_VISIT = 4 * PARTITION_ROWS  # writers wait while the store is read
 DAILY_FOR_DAYS = 90  # older days share a file a month, which keeps the number of files small
 
 # Work in progress, and the state of this machine's index and files, which a restore makes anew.
 _NOT_EXPORTED = ("changes", "migrations", "model_answers", "buckets", "bucket_revisions", "note_files")
 # Never updated in place, so a fingerprint can skip what is most of the store's bytes.
 _WRITTEN_ONCE = {"messages": ("raw", "text"), "memories": ("text",)}
+_PARTITIONS_A_VISIT = 16
 _EPOCH = date(1970, 1, 1)
 _DAY = "coalesce(epoch_us(ingested_at) // 86400000000, 0)"
 _UNDATED = 0
@@ -54,7 +57,22 @@ def read_partition(db: Database, partition: Partition, columns: str = "*") -> pa
     return db.arrow(f"SELECT {columns} FROM {partition.table} WHERE {partition.condition} ORDER BY rowid")
 
 
-def is_unchanged(db: Database, partition: Partition) -> bool:
+def in_visits(partitions: list[Partition]) -> Iterator[list[Partition]]:
+    """As many at a time as writers can wait for."""
+    visit: list[Partition] = []
+    for partition in partitions:
+        if len(visit) == _PARTITIONS_A_VISIT or sum(each.rows for each in visit) + partition.rows > ROWS_A_VISIT:
+            yield visit
+            visit = []
+        visit.append(partition)
+    yield visit
+
+
+def read_unchanged(db: Database, partitions: list[Partition]) -> dict[Partition, pa.Table]:
+    return {partition: read_partition(db, partition) for partition in partitions if _is_unchanged(db, partition)}
+
+
+def _is_unchanged(db: Database, partition: Partition) -> bool:
     sql = f"SELECT count(*) || ':' || {partition.total} FROM {partition.table} WHERE {partition.condition}"
     return bool(db.value(sql) == partition.fingerprint)
 
