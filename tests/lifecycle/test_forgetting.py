@@ -1,8 +1,30 @@
+import pytest
+
 from tests.support.signals import JANUARY, JUNE, learn, memories
 from tests.support.stored import keep, say
 from trident import Memory
 from trident.index.update import rebuild_index, update_index
 from trident.markdown.notes import ingest_notes
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "word"),
+    [
+        ("I am allergic to peanuts.", "User is allergic to peanuts", "peanuts"),
+        ("I'm diabetic.", "Health: diabetic", "diabetic"),
+    ],
+)
+def test_a_note_and_a_reply_in_other_words_are_hidden_alike(home, text, line, word):
+    kept = keep(home, text, kind="fact")
+    say(home, f"{line}. The pool opens at six.", role="assistant", start=kept.valid_from)
+    notes = home.workspace("main") / "memory" / "people.md"
+    notes.parent.mkdir(parents=True)
+    notes.write_text(f"- {line}\n- The pool closes in August\n")
+    ingest_notes(home, {})
+    update_index(home)
+    Memory(home).forget(kept.id)
+    found = [hit.text for hit in Memory(home).search(f"{word} pool")]
+    assert [("pool" in each, word in each) for each in found] == [(True, False)] * 2
 
 
 def test_a_forget_hides_later_retellings_and_leaves_other_facts(home):

@@ -7,8 +7,8 @@ from itertools import takewhile
 from math import ceil
 
 from trident.erasure.phrases import Word, vocabulary, words_of
-from trident.index.terms import STOP_WORDS
 from trident.items import FILLER
+from trident.stop_words import STOP_WORDS
 from trident.store.database import Database, Row
 from trident.store.memories import MemoryRecord
 

@@ -1,11 +1,11 @@
 """What people and agents do to one memory. Each change is made inside the caller's transaction."""
 
 from trident.audience import OWNER, Caller
-from trident.erasure.echoes import content_words, sentences
+from trident.erasure.echoes import sentences
 from trident.errors import NotFoundError, TridentError
 from trident.home import Home
 from trident.lifecycle.rests import follow_rests
-from trident.lifecycle.retellings import retellings_of, retells
+from trident.lifecycle.retellings import retellings_of
 from trident.lifecycle.tiers import move_to_tier
 from trident.operations.context import context_id, drop_context, get_context
 from trident.routines.mentions import drop_mentions
@@ -25,6 +25,7 @@ from trident.store.memories import (
     set_state,
 )
 from trident.store.notes import announce_notes_repeating
+from trident.store.retelling import memory_words, retells
 from trident.summaries.records import drop_summaries_of
 
 SHORTEST_PREFIX = 4
@@ -122,7 +123,8 @@ def mark_done(db: Database, memory: MemoryRecord) -> None:
 
 def _drop_retelling_context(home: Home, caller: Caller, versions: list[MemoryRecord]) -> None:
     context = sentences(get_context(home, caller).text)
-    if any(retells(sentence, content_words(version.text)) for sentence in context for version in versions):
+    memories = [memory_words(version.text) for version in versions]
+    if any(retells(sentence, memories) for sentence in context):
         drop_context(home, caller)
 
 
