@@ -14,16 +14,13 @@ from trident.home import Home
 from trident.store.database import Database, Row, reading
 from trident.store.items import memory_items
 from trident.store.memories import get_memories
+from trident.store.visibility import visible_memories
 
 MAX_RELATIONS = 200
 MAX_MENTIONS = 20
 MAX_NAME_CHARS = 500
 
 _QUESTION = re.compile(r"^who(?:'s| is| are)? ?(?:responsible for|in charge of|owns|leads|maintains|works (?:at|on))? ")
-_VISIBLE = """
-    status = 'active' AND (agent = $agent AND ($is_owner OR audience = $audience)
-        OR $is_owner AND thread IN (SELECT thread FROM shares WHERE agent = $agent))
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,11 +124,15 @@ def entities_of(db: Database, memory_id: str) -> list[str]:
     return db.column("SELECT name FROM entities WHERE memory_id = ? ORDER BY name", [memory_id])
 
 
-def visible_entities(db: Database, caller: Caller, condition: str = "true") -> list[Entity]:
+def visible_entities(db: Database, caller: Caller, rendered: bool = False) -> list[Entity]:
+    """`rendered` leaves out what was shared by another agent or said to another audience."""
+    visible, values = visible_memories(caller)
+    if rendered:
+        visible, values = "agent = ? AND audience = ?", [caller.agent, caller.audience]
     rows = db.rows(
         "SELECT DISTINCT name, type, aliases FROM entities JOIN memory_versions ON id = memory_id "
-        f"WHERE {_VISIBLE} AND {condition} ORDER BY ALL",
-        _as_parameters(caller),
+        f"WHERE status = 'active' AND {visible} ORDER BY ALL",
+        values,
     )
     return [Entity(row["name"], row["type"], tuple(row["aliases"])) for row in rows]
 
@@ -139,16 +140,14 @@ def visible_entities(db: Database, caller: Caller, condition: str = "true") -> l
 def _visible_rows(
     db: Database, caller: Caller, table: str, names: list[str], ends: tuple[str, ...], limit: int
 ) -> list[Row]:
-    named = " OR ".join(f"{end} IN (SELECT unnest($names::VARCHAR[]))" for end in ends)
+    visible, values = visible_memories(caller)
+    named = " OR ".join(f"{end} IN (SELECT unnest(?::VARCHAR[]))" for end in ends)
     return db.rows(
         f"SELECT {table}.*, valid_until AS until FROM {table} JOIN memory_versions ON id = memory_id "
-        f"WHERE {_VISIBLE} AND ({named}) ORDER BY until IS NOT NULL, valid_from DESC, id, {table}.rowid LIMIT {limit}",
-        _as_parameters(caller) | {"names": names},
+        f"WHERE status = 'active' AND {visible} AND ({named}) "
+        f"ORDER BY until IS NOT NULL, valid_from DESC, id, {table}.rowid LIMIT {limit}",
+        [*values, *[names] * len(ends)],
     )
-
-
-def _as_parameters(caller: Caller) -> Row:
-    return {"agent": caller.agent, "audience": caller.audience, "is_owner": caller.is_owner}
 
 
 def _facts(db: Database, memory_ids: list[str]) -> dict[str, Row]:

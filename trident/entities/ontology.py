@@ -14,7 +14,7 @@ _MARK = {"by": "trident"}  # tells these lines from a user's own in the same fil
 
 
 def ontology_files(db: Database, agent: str) -> dict[str, str]:
-    directory = Directory(visible_entities(db, Caller(agent), f"agent = $agent AND audience = '{OWNER}'"))
+    directory = Directory(visible_entities(db, Caller(agent), rendered=True))
     if not directory.nodes:
         return {}
     relations = db.rows(

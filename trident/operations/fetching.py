@@ -13,11 +13,11 @@ from trident.lifecycle.writes import acknowledged
 from trident.markdown.files import memory_files
 from trident.operations.definition import Call
 from trident.operations.finding import entry, find
-from trident.operations.listing import own_rows
 from trident.operations.lookup import find_item, visible_items
 from trident.operations.results import Branch, Entry, Excerpt
 from trident.sources.masking import mask
 from trident.store.database import Database, reading
+from trident.store.visibility import own_rows
 from trident.summaries.expand import Node, expand
 
 LINE_CHARS = 2_000  # a longer line counts as several, so that any text can be paged

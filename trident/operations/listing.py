@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from trident.audience import NOBODY, Caller
 from trident.operations.definition import Call
 from trident.operations.results import Entry
 from trident.settings.kinds import LOG_KIND
 from trident.store.database import reading
 from trident.store.items import memory_items
 from trident.store.memories import select_memories
+from trident.store.visibility import Condition, visible_memories
 
 _ORDERS = {
     "newest": "valid_from DESC",
@@ -19,8 +19,6 @@ _ORDERS = {
     "last_used": "last_used_at DESC NULLS LAST, valid_from DESC",
     "kind": "kind, valid_from DESC",
 }
-
-Condition = tuple[str, list[object]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,21 +33,6 @@ class Selection:
     since: datetime | None = None
     until: datetime | None = None
     as_of: datetime | None = None
-
-
-def own_rows(caller: Caller) -> Condition:
-    """`Caller.sees`, as SQL."""
-    if caller.is_owner:
-        return "agent = ?", [caller.agent]
-    return "agent = ? AND audience = ? AND audience != ?", [caller.agent, caller.audience, NOBODY]
-
-
-def visible_memories(caller: Caller) -> Condition:
-    """The caller's own memories, and for the owner those that were shared with this agent."""
-    sql, values = own_rows(caller)
-    if caller.is_owner:
-        return f"({sql} OR thread IN (SELECT thread FROM shares WHERE shares.agent = ?))", [*values, caller.agent]
-    return sql, values
 
 
 def list_entries(call: Call, selection: Selection, order: str, limit: int | None) -> list[Entry]:

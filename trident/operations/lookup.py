@@ -4,9 +4,9 @@ from trident.audience import Caller
 from trident.errors import NotFoundError, TridentError
 from trident.items import Item, ItemType
 from trident.lifecycle.manage import SHORTEST_PREFIX
-from trident.operations.listing import own_rows, visible_memories
 from trident.store.database import Database
 from trident.store.items import load_items
+from trident.store.visibility import own_rows, visible_memories
 
 MAX_CANDIDATES = 5
 
