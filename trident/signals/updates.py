@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from trident.signals.builtin import Proposal
 from trident.signals.builtin.sentences import is_question, sentence_spans
+from trident.signals.change.endings import ENDING_VERB
 from trident.signals.change.slots import slots_of
 
 MAX_MESSAGE_CHARS = 1000
@@ -13,7 +14,8 @@ IMPORTANCE = 0.5
 
 _CUE = re.compile(
     r"\b(?:(?:is|are|'s|am|'m|I|we) now|now[.!]?$|now \w+s\b|no longer|any ?more|moved|switched|changed|pushed"
-    r"|postponed|extended|rescheduled|took over|quit|stopped|hate|owns|works? (?:at|for)|lives? in)",
+    r"|postponed|extended|rescheduled|took over|stopped|hate|owns|works? (?:at|for)|lives? in"
+    rf"|(?:{ENDING_VERB}|m off)\b)",
     re.IGNORECASE | re.MULTILINE,
 )
 

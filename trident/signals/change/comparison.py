@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from trident.signals.change import lexicon
 from trident.signals.change.claims import claims_of, companions_in
+from trident.signals.change.endings import ends
 from trident.signals.change.likeness import likeness
-from trident.signals.change.slots import fills_same_slot, slots_of
+from trident.signals.change.slots import fills_same_slot, is_town, slots_of
 from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording, read_wording
 
 REPEAT_SIMILARITY = 0.95
@@ -92,7 +93,7 @@ def _outdates(older: Said, newer: Said) -> bool:
     old, new = older.wording, newer.wording
     if old.points_outside or new.unsure or new.adds:
         return False
-    if fills_same_slot(older, newer):
+    if fills_same_slot(older, newer) or ends(older, newer):
         return True
     return any(
         not reading.points_outside and (_denies(old, reading) or _swaps(old, reading, newer.kind))
@@ -157,6 +158,10 @@ class _Gap:
         return frozenset(word.shape for word in self.words if word.shape not in JOINERS)
 
     @property
+    def preposition(self) -> str:
+        return self.before[-1].term if self.before and self.before[-1].shape == "preposition" else ""
+
+    @property
     def follows_copula(self) -> bool:
         return any(word.shape == "copula" for word in self.before)
 
@@ -171,7 +176,8 @@ def _gap(wording: Wording, other: Wording) -> _Gap | None:
     places = [n for n, word in enumerate(words) if word.shape not in JOINERS and word.term not in other.terms]
     if not places:
         return None
-    gap = _Gap(words[: places[0]], words[places[0] : places[-1] + 1], words[places[-1] + 1 :])
+    before = tuple(word for word in words[: places[0]] if word.term not in lexicon.TITLES)
+    gap = _Gap(before, words[places[0] : places[-1] + 1], words[places[-1] + 1 :])
     is_unbroken = len(places) == len(gap.words) or gap.shapes <= VALUES
     return gap if is_unbroken and gap.terms.isdisjoint(other.terms) and len(places) <= GAP_TERMS else None
 
@@ -251,7 +257,7 @@ def _has_subject(gap: _Gap) -> bool:
 
 def _chooses_again(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
     both = lost.terms | gained.terms
-    if old.past or new.past or not lexicon.MANY_VERBS.isdisjoint(old.terms):
+    if old.past or new.past or not lexicon.MANY_VERBS.isdisjoint(old.terms) or _is_offered_in_many(lost):
         return False
     if _scope_word(lost) or _scope_word(gained):  # "in the morning" and "in the evening" are two occasions
         return new.change == 2 and _one_family(both, (*lexicon.OPPOSITES, *lexicon.RIVALS))
@@ -259,6 +265,12 @@ def _chooses_again(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: s
     decisive = chosen or bool(new.change)
     has_context = bool(old.terms & new.terms) or new.change == 2 or _one_family(both, lexicon.DAILY_TOOLS)
     return _one_family(both, lexicon.OPPOSITES) or (decisive and has_context and _one_family(both, lexicon.RIVALS))
+
+
+def _is_offered_in_many(gap: _Gap) -> bool:
+    """As in "the course is in Spanish" and "the plugin works with Vue"."""
+    is_translated = gap.terms <= lexicon.LANGUAGES and gap.follows_copula
+    return is_translated or [word.term for word in gap.before[-2:]] == ["work", "with"]
 
 
 def _scope_word(gap: _Gap) -> bool:
@@ -273,23 +285,57 @@ def _one_family(terms: frozenset[str], families: tuple[frozenset[str], ...]) -> 
 
 def _changes_attribute(new: Wording, lost: _Gap, gained: _Gap) -> bool:
     heads = [word.term for word in lost.before if word.shape not in JOINERS]
-    if not heads or bool(lost.shapes & VALUES) != bool(gained.shapes & VALUES):
+    if not lost.before or bool(lost.shapes & VALUES) != bool(gained.shapes & VALUES):
         return False
     both_named = lost.shapes == gained.shapes == {"name"}
+    if new.change and _fills_same_place(lost, gained):
+        return True
+    if not heads:
+        return False
     same_shapes = lost.shapes == gained.shapes and (lost.shapes != {"word"} or heads[-1] in lexicon.LOWER_CASE_NAMED)
     is_value = lost.before[-1].shape == "copula" and not lost.after and not gained.after
-    if is_value and lexicon.stem("favourite") in heads:
-        return gained.before[-1].shape == "copula" or new.change == 2
-    if heads[-1] in lexicon.SINGLE_ATTRIBUTES and is_value and (both_named or (new.change and same_shapes)):
-        return gained.before[-1].shape == "copula" or new.change == 2
+    is_single = heads[-1] in lexicon.SINGLE_ATTRIBUTES and (both_named or (new.change and same_shapes))
+    if is_value and (is_single or lexicon.stem("favourite") in heads):
+        return bool(gained.before) and (gained.before[-1].shape == "copula" or new.change == 2)
     if heads[-1] in ("call", "name") and both_named and not lost.after:
         return any(word.shape in ("self", "copula") for word in lost.before[1:])
-    locates = lost.follows_copula and _has_subject(lost) and lost.before[-1].shape == "preposition"
-    runs = len(lost.before) > 1 and lost.before[-2].term == "run"
     moved = new.change == 2 and any(word.term in lexicon.CHANGES for word in gained.before)
-    if not new.change or not (heads[-1] in lexicon.SINGLE_VERBS or locates or runs or moved or new.says_instead):
+    is_single = heads[-1] in lexicon.SINGLE_VERBS and lost.preposition == gained.preposition
+    return bool(new.change and (is_single or moved or new.says_instead)) and (
+        both_named or _same_sort(lost.terms, gained.terms)
+    )
+
+
+def _fills_same_place(lost: _Gap, gained: _Gap) -> bool:
+    """After a mere "now". Two names are no rivals for being names: an app is on Heroku and on TestFlight."""
+    if lost.before[-2:] != gained.before[-2:]:
         return False
-    return both_named or _same_sort(lost.terms, gained.terms)
+    both_named = lost.shapes == gained.shapes == {"name"}
+    sorts = [_sorts_of(gap.terms) for gap in (lost, gained)]
+    verb = lost.before[-1 - (bool(lost.preposition) and len(lost.before) > 1)]
+    if verb.term == "use" and lost.after[:1] and lost.after[0].term in ("for", "as"):  # one tool for one purpose
+        return both_named and (bool(sorts[0] & sorts[1]) or not all(sorts))
+    if verb.shape != "copula" and verb.term not in ("use", "run", "store", "keep"):
+        return False
+    if sorts[0] & sorts[1]:
+        return not _is_offered_in_many(lost)
+    if verb.shape != "copula" or not _has_subject(lost) or (lost.terms | gained.terms) & lexicon.LANGUAGES:
+        return False
+    if lost.preposition in ("", "with"):
+        return both_named and _names_provider(lost)
+    if both_named:
+        return lost.preposition == "in" and all(is_town(" ".join(w.term for w in gap.words)) for gap in (lost, gained))
+    return lost.shapes == gained.shapes == {"word"} and _same_sort(lost.terms, gained.terms)
+
+
+def _names_provider(gap: _Gap) -> bool:
+    """As in "my barber is Tony" and "our insurance is with Allianz"."""
+    subject = [word.term for word in gap.before if word.shape not in JOINERS]
+    return gap.before[0].shape == "self" and not gap.after and subject[-1] in lexicon.PROVIDERS
+
+
+def _sorts_of(terms: frozenset[str]) -> set[object]:
+    return {sort for sort in lexicon.SORTS if terms in sort} | {sort for sort in lexicon.RIVALS if terms <= sort}
 
 
 @lru_cache(1024)

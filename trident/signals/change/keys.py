@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from trident.settings.kinds import LOG_KIND
 from trident.signals.change.claims import claims_of
+from trident.signals.change.endings import tied_terms
 from trident.signals.change.lexicon import FAMILY
 from trident.signals.change.slots import slots_of
 from trident.signals.change.wording import VALUES, Said, Wording
@@ -35,7 +36,7 @@ def keys_of(memory: MemoryRecord) -> frozenset[int]:
         *(f"slot {slot.name}" for slot in slots_of(memory.text)),
         *(f"pair {pair}" for pair in combinations(terms[:PAIRED_TERMS], 2)),
         *(f"term {term}" for term in (wording.terms if len(wording.terms) <= SHORT_TERMS else ())),
-        *(f"term {term}" for term in wording.rejected),
+        *(f"term {term}" for term in wording.rejected | tied_terms(memory.text)),
     ]
     return frozenset(_hash(f"{memory.agent} {memory.audience} {label}") or 1 for label in labels)
 

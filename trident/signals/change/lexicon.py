@@ -20,6 +20,11 @@ def _families(listed: str) -> tuple[frozenset[str], ...]:
     return tuple(map(_stems, listed.split("|")))
 
 
+def _sorts(listed: str) -> tuple[frozenset[frozenset[str]], ...]:
+    """A hyphen joins the words of one name."""
+    return tuple(frozenset(_stems(name.replace("-", " ")) for name in sort.split()) for sort in listed.split("|"))
+
+
 # Dropped outright.
 FILLERS = _words(
     """the really very just actually now currently nowadays anymore instead please always ever still again also too do
@@ -50,10 +55,16 @@ SINGLE_ATTRIBUTES = _stems(
 # Their values are often typed in lower case. Of others, a plain word is a description: "my laptop is slow".
 LOWER_CASE_NAMED = _stems("branch shell editor username handle hostname pronoun")
 # A subject with one of these verbs has one value too, once the speaker says that something changed.
-SINGLE_VERBS = _stems("prefer host deploy drive call name store locate base live write report")
+SINGLE_VERBS = _stems("prefer host deploy drive ride bank call name locate base live report")
+# One may have two of these, but "my barber is Luis now" says that there is one.
+PROVIDERS = _stems(
+    """therapist physio psychiatrist vet pharmacy barber hairdresser trainer coach tutor supervisor advisor adviser
+    lawyer solicitor broker mechanic plumber electrician cleaner nanny gym school university insurer insurance mortgage
+    provider carrier isp registrar ci cms crm browser"""
+)
 
 # One can do these to many things at once.
-MANY_VERBS = _stems("like speak learn know teach read study support")
+MANY_VERBS = _stems("like speak learn know teach read study support integrate available compatible")
 
 # Choices that exclude each other.
 OPPOSITES = _families(
@@ -74,5 +85,16 @@ RIVALS = DAILY_TOOLS + _families(
     |rest graphql grpc|english german french spanish portuguese italian|python rust java typescript javascript
     |kafka rabbitmq sqs"""
 )
+LANGUAGES = _stems("english german french spanish portuguese italian dutch chinese japanese")
+# Things that do the same job, so that "is now on" one of them means "no longer on" another. App stores, social networks
+# and operating systems are left out: a product is on several at once.
+SORTS = _sorts(
+    """aws gcp google-cloud azure hetzner heroku render fly fly.io railway vercel netlify cloudflare cloudflare-pages
+    digitalocean linode ovh scaleway github-pages|wordpress ghost squarespace wix webflow hugo jekyll
+    |jenkins circleci travis buildkite teamcity github-actions gitlab-ci|jira linear asana trello clickup youtrack
+    |notion confluence obsidian evernote onenote logseq|dropbox google-drive onedrive icloud nextcloud|s3 gcs r2 minio
+    |gmail fastmail outlook protonmail|zoom google-meet teams webex|docker podman|playwright cypress selenium"""
+)
+TITLES = _stems("dr mr mrs ms prof")
 SYNONYMS = {stem("postgresql"): stem("postgres"), stem("favorite"): stem("favourite"), stem("color"): stem("colour")}
 FAMILY = {word: min(family) for family in (*OPPOSITES, *RIVALS) for word in family}

@@ -74,6 +74,10 @@ def _excludes(old: Slot, new: Slot, says_change: bool) -> bool:
     return all(_is_place(slot.value) for slot in (old, new) if slot.guessed)
 
 
+def is_town(name: str) -> bool:
+    return name not in _countries() and _is_place(name)
+
+
 def _is_place(name: str) -> bool:
     if name in _countries() or name in _cities():
         return True

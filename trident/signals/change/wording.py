@@ -97,7 +97,7 @@ _NOW = _pattern(
 _ADDS = _pattern(r"\b(?:also|too|as well|another|second|additional|both|side|part[- ]time|other)\b|也|还")
 _UNSURE = _pattern(
     r"\b(?:if|whether|unless|maybe|perhaps|might|could|would|wish|hope|considering|thinking|probably|sometimes|said"
-    r"|says|temporarily|for now|this time|for once|suppose|imagine)\b|[?？]"
+    r"|says|temporarily|for now|now and (?:then|again)|this time|for once|suppose|imagine)\b|[?？]"
 )
 _PAST_FORM = _pattern(r"^(?:I|we|[A-Z]\w+)?(?: ?(?:just|have|recently))* ?\w{2,}[^e\W]ed\b")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
@@ -191,6 +191,11 @@ def _split_off_rejected(text: str) -> tuple[str, str]:
         if match := pattern.search(text, start):
             return f"{text[: match.start()]} {text[match.end() :]}", match["rejected"]
     return text, ""
+
+
+def words_in(phrase: str) -> tuple[Word, ...]:
+    """Of a part of a sentence, in which a capital marks a name."""
+    return _words(f" {phrase}")
 
 
 def _words(text: str) -> tuple[Word, ...]:

@@ -1,0 +1,137 @@
+"""What a speaker has or uses, and the ways of saying that this has ended: "Sold the Volvo"."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from trident.signals.change import lexicon
+from trident.signals.change.claims import claims_of
+from trident.signals.change.wording import JOINERS, Said, Word, words_in
+
+_OWNING = "have|have got|got|own|is"
+_USING = r"use|am using|are using|run|drive|ride|wear|(?!work|live)\w+ with"
+_CONSUMING = "take|am taking|am on|drink|eat|smoke"
+_BELONGING = "am with|are with|bank with|subscribe to|pay for"
+_STUDYING = "study at|am studying at|am a student at"
+_HAVING = f"{_OWNING}|{_BELONGING}|{_STUDYING}|{_CONSUMING}|{_USING}"
+
+# An ending fits only some ways of having: one drops a tool for good, and a phone on the floor.
+_ENDS = {
+    "sold|scrapped|traded in|gave away|given away|got rid of|gotten rid of": (_OWNING, _USING),
+    "ditched|replaced|swapped": (_OWNING, _USING, _BELONGING),
+    "(?:switched|migrated|moved)(?: away)? (?:from|off)|stopped using": ("is", _USING, _BELONGING),
+    "dropped|uninstalled": ("use|am using|are using",),
+    "cancell?ed|unsubscribed from": (_OWNING, "use", _BELONGING),
+    "gave up|given up": ("use", _CONSUMING),
+    "quit|came off|come off|am off|stopped taking": (_CONSUMING,),
+    "left": (_BELONGING, _STUDYING),
+    "graduated from|dropped out of": (_STUDYING,),
+}
+ENDING_VERB = "|".join(_ENDS)
+
+_THING = r"(?P<thing>[^,;()]{1,60}?)"
+_HELD = re.compile(
+    rf"(?:(?:I|we)(?: (?:currently|mostly|still|now))? (?P<verb>{_HAVING})"
+    rf"|(?:my|our)(?: [\w-]+){{1,2}} (?P<copula>is)) {_THING}(?: (?:for|as|every) [^,;]{{1,40}})?(?: now)?\W*",
+    re.IGNORECASE,
+)
+_LATELY = r"now|recently|yesterday|for good|(?:last|this) (?:week|month|year)"
+_ENDED = re.compile(
+    rf"(?:(?:I|we) )?(?:(?:have|just|finally|recently|actually) )*(?P<verb>{ENDING_VERB}) {_THING}"
+    rf"(?: (?P<link>with|for|to) (?!good\b)(?P<successor>[^,;()]{{1,40}}?))?"
+    rf"(?: (?:{_LATELY})(?: \([^)]*\))?)?(?: and (?:I |we |now )*(?:use|got|bought|switched|moved|went)\b.*)?\W*",
+    re.IGNORECASE,
+)
+_LINK_OF = {"replaced": "with", "swapped": "for", "traded": "for", "switched": "to", "migrated": "to", "moved": "to"}
+_IN_FULL = [
+    (re.compile(source, re.IGNORECASE), replacement)
+    for source, replacement in (
+        (r"^(?:the )?user['’]s\b", "my"),
+        (r"^(?:the )?user has\b|^I['’]ve\b", "I have"),
+        (r"^(?:the )?user is\b|^I['’]m\b", "I am"),
+        (r"^(?:the )?user (\w+?)s?\b", r"I \1"),
+        (r"^we['’]ve\b", "we have"),
+        (r"^we['’]re\b", "we are"),
+    )
+]
+_UNSAID = frozenset(map(lexicon.stem, ("subscription", "membership", "account")))
+_COUNTED = re.compile(r"(?:an?|my|our|the) ", re.IGNORECASE)
+_TAKEN_BACK = re.compile(r"\b(?:but|though|then|again|kidding|by (?:mistake|accident))\b", re.IGNORECASE)
+_SETTING = frozenset({"for", "in", "on", "at", "to"})
+
+
+class Tie(NamedTuple):
+    verb: str
+    thing: tuple[Word, ...]
+    is_counted: bool  # "a Kindle" or "the Kindle", and not "Jira"
+
+
+def ends(older: Said, newer: Said) -> bool:
+    """Whether the newer statement gives up the very thing that the older one has."""
+    endings = _endings_in(newer.text)
+    held = _held_in(older.text) if endings else None
+    return held is not None and any(_fits(ended.verb, held.verb) and _is_same(held, ended) for ended in endings)
+
+
+def tied_terms(text: str) -> set[str]:
+    """The words for what it has or gives up, by which the two statements find each other."""
+    ties = [*_endings_in(text), *filter(None, (_held_in(claim.core) for claim in claims_of(text)))]
+    return {tie.thing[0].term for tie in ties}
+
+
+@lru_cache(16_384)
+def _held_in(text: str) -> Tie | None:
+    match = _HELD.fullmatch(_in_full(text))
+    thing = _thing(match["thing"]) if match else ()
+    if not match or not thing or (match["copula"] and thing[0].shape != "name"):  # "my laptop is slow"
+        return None
+    return Tie((match["verb"] or match["copula"]).lower(), thing, bool(_COUNTED.match(match["thing"])))
+
+
+@lru_cache(16_384)
+def _endings_in(text: str) -> tuple[Tie, ...]:
+    if _TAKEN_BACK.search(text):
+        return ()
+    endings = []
+    for place, claim in enumerate(claims_of(text)):
+        spelt = _in_full(claim.text)
+        # With no subject, a later claim is about whoever the first is about.
+        if (match := _ENDED.fullmatch(spelt)) and (place == 0 or re.match(r"(?:I|we) ", spelt, re.IGNORECASE)):
+            verb, thing = match["verb"].lower(), _thing(match["thing"])
+            is_one_of_many = re.match(r"an? ", match["thing"])
+            if thing and not is_one_of_many and _is_outright(verb, match["link"], match["successor"] or ""):
+                endings.append(Tie(verb, thing, bool(_COUNTED.match(match["thing"]))))
+    return tuple(endings)
+
+
+def _is_outright(verb: str, link: str | None, successor: str) -> bool:
+    """Not "quit Slack for the evening", nor "replaced Redis with Kafka for the queue"."""
+    if not link or verb == "sold":
+        return verb not in ("replaced", "swapped")  # perhaps with another of the same
+    is_limited = any(word.term in _SETTING or word.shape == "date" for word in words_in(successor))
+    return link.lower() == _LINK_OF.get(verb.split()[0]) and not is_limited
+
+
+def _fits(ending: str, having: str) -> bool:
+    return any(re.fullmatch(verbs, ending) and re.fullmatch("|".join(ways), having) for verbs, ways in _ENDS.items())
+
+
+def _is_same(held: Tie, ended: Tie) -> bool:
+    """A model's name may be left out: "the Volvo" is "a Volvo V60", but "my Kindle" is not "a Kindle case"."""
+    had, lost = ([word.term for word in tie.thing] for tie in (held, ended))
+    if ended.verb == "sold" and not ended.is_counted:  # "sold AAPL" may leave some
+        return False
+    if re.fullmatch(r"dropped|c[ao]me off", ended.verb) and (held.is_counted or ended.is_counted):  # a table, a bike
+        return False
+    return had[: len(lost)] == lost and all(word.shape in ("name", "number") for word in held.thing[len(lost) :])
+
+
+def _thing(phrase: str) -> tuple[Word, ...]:
+    return tuple(word for word in words_in(phrase) if word.shape not in JOINERS and word.term not in _UNSAID)
+
+
+def _in_full(text: str) -> str:
+    """And in the first person, since an agent writes "the user drives"."""
+    for pattern, replacement in _IN_FULL:
+        text = pattern.sub(replacement, text)
+    return text
