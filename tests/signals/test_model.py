@@ -14,6 +14,7 @@ from trident.recall.search import Query, search
 from trident.signals.classify import classify, estimate, has_work
 from trident.signals.model import run
 from trident.sources.ingest import ingest
+from trident.summaries.build import summarise
 
 ACME, PEANUTS, OLIVES = "I work at Acme.", "I am allergic to peanuts.", "I love olives."
 
@@ -49,6 +50,14 @@ def test_a_new_model_gets_new_messages_only(server, home, configure, transcript)
     assert not has_work(modelled)
     learn(modelled, transcript("What time is it?", name="later"))
     assert [turn["text"] for turn in turns_in(*server.requests)] == ["What time is it?"]
+
+
+def test_history_that_no_run_has_read_is_not_sent_to_a_new_model(server, home, configure, transcript, clock):
+    ingest(home, [transcript(ACME, OLIVES, start=JANUARY)])
+    modelled = configure(server.settings())
+    assert estimate(modelled).calls == 0
+    report = classify(modelled).add(summarise(modelled))
+    assert (server.requests, report.problems, texts(modelled)) == ([], [], [ACME, OLIVES])
 
 
 def test_reclassifying_keeps_pins_edits_and_forgets_and_pays_once(server, home, configure, transcript):

@@ -49,6 +49,7 @@ def say(home, *texts, conversation="chat", start=None, role="user", audience="ow
                 "raw": text,
                 "text": text,
                 "ingested_at": home.now(),
+                "owed_to_model": bool(home.settings.llm.model),
             }
             | fields
             for n, text in enumerate(texts)

@@ -12,7 +12,6 @@ from trident.signals.change.voices import same_voice, standing
 from trident.signals.change.wording import read_wording
 from trident.signals.scope import LOCK
 from trident.signals.statements import Statement
-from trident.store.audit import Event
 from trident.store.database import transaction
 from trident.store.memories import MemoryRecord
 
@@ -37,10 +36,7 @@ def _merge(ledger: Ledger, recent: Sequence[MemoryRecord]) -> None:
                 continue
             for lesser, fuller in ((versions[memory.id], versions[other]), (versions[other], versions[memory.id])):
                 if _is_contained(lesser, fuller) and _is_free(ledger, lesser):
-                    ledger.give_way(lesser, fuller)
-                    # In the same thread, it is erased when the fuller one is.
-                    ledger.outcome.merged.append((lesser.thread, fuller.thread))
-                    ledger.outcome.events[-1] = Event(fuller.agent, "merged", fuller.id, lesser.id)
+                    ledger.absorb(lesser, fuller)
                     break
 
 

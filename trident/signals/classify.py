@@ -100,7 +100,9 @@ def estimate(
 
     reader = Reader.of(home, verify(home).text)
     with reading(home) as db:
-        condition = unread_by(reader, scope) if reclassify else f"({pending}) OR ({scope.due(home.now())})"
+        condition = (
+            unread_by(reader, scope) if reclassify else f"({pending} AND owed_to_model) OR ({scope.due(home.now())})"
+        )
         batches = [batch for batch in plan_batches(db, reader, condition) if batch.pages(reader) <= MAX_PAGES]
     messages, calls = sum(len(batch.ids) for batch in batches), sum(batch.pages(reader) for batch in batches)
     per_call = count_tokens(reader.instructions) + int(SPARE_ROOM_USED * (reader.room - reader.message_room))

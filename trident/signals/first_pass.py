@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from trident.erasure.tombstones import Tombstones, load_tombstones
 from trident.home import Home
-from trident.index.terms import STOP_WORDS
 from trident.signals.builtin import Proposal, Turn, propose
 from trident.signals.change.commit import commit
 from trident.signals.change.known import load_known
@@ -16,12 +15,14 @@ from trident.signals.change.ledger import Ledger
 from trident.signals.echoes import Personas, take_in
 from trident.signals.history import SPOKEN, previous_texts, select_messages, turns_before
 from trident.signals.projects import Projects
+from trident.signals.reconcile import reconcile
 from trident.signals.scope import LOCK, Scope
 from trident.signals.statements import BUILTIN, Message, Source, Statement, draft_memory, was_erased
 from trident.signals.timing import resolve_dates
 from trident.signals.updates import possible_updates
 from trident.signals.validation import validate
 from trident.stages import Report, Runner
+from trident.stop_words import STOP_WORDS
 from trident.store.database import Row, reading, transaction
 from trident.store.memories import MemoryRecord
 
@@ -73,7 +74,7 @@ def _read_batch(home: Home, scope: Scope, first_row: int) -> _Batch | None:
 def _classify_batch(
     home: Home, runner: Runner, batch: _Batch, personas: Personas, projects: Projects, validates: bool
 ) -> Report | None:
-    """Returns None if another process changed these messages meanwhile."""
+    """Returns None if these messages or their memories changed meanwhile, so that they must be read again."""
     turns = _turns(batch)
     tasks = [turns[start : start + TURNS_PER_TASK] for start in range(0, len(turns), TURNS_PER_TASK)]
     proposals = list(chain.from_iterable(runner.map(propose, tasks)))
@@ -82,26 +83,37 @@ def _classify_batch(
         message.id: _statements(home, message, found, tombstones, personas)
         for message, found in zip(batch.messages, proposals, strict=True)
     }
+    if validates and any(statements.values()):
+        import trident.schemas.memories  # noqa: F401  (slow the first time, and `remember` waits for the lock)
     with home.lock(LOCK):
         read_before = [message.id for message in batch.context + batch.messages if message.role == "user"]
         read_before += [message.id for message in batch.messages if message.role != "user" and statements[message.id]]
         ledger = Ledger(load_known(home, list(chain.from_iterable(statements.values())), read_before))
+        if reconcile(home, _read_again(ledger, batch)):
+            return None
         take_in(ledger, batch.context + batch.messages, statements, partial(_take_once, ledger, projects))
         if validates:
             validate(ledger)
         with transaction(home) as db:
             left = db.value(f"SELECT count(*) FROM messages WHERE {batch.condition}")
-            spoken = f"{SPOKEN} AND {Scope.of(home).captured}"
+            captured = Scope.of(home).captured
+            spoken = f"{SPOKEN} AND {captured}"
             standing = db.value(f"SELECT count(*) FROM messages WHERE {batch.condition} AND {spoken}")
             if (left, standing) != (batch.rows, len(batch.messages)) or load_tombstones(home) is not tombstones:
                 return None
             commit(db, ledger)
             db.execute(
                 f"UPDATE messages SET classification = CASE WHEN {spoken} THEN 'provisional' ELSE 'done' END, "
-                f"owed_to_model = (owed_to_model OR ?) AND {spoken} WHERE {batch.condition}",
-                [bool(home.settings.llm.model)],
+                f"owed_to_model = owed_to_model AND {captured} WHERE {batch.condition}"
             )
     return Report(ledger.outcome.counts())
+
+
+def _read_again(ledger: Ledger, batch: _Batch) -> set[str]:
+    """The threads that an earlier reading made of these messages. They may have changed hands since."""
+    readings = chain.from_iterable(ledger.known.readings.get(message.id, ()) for message in batch.messages)
+    versions = (ledger.known.versions[held] for _, held in readings)
+    return {version.thread for version in versions if version.classifier}
 
 
 def _turns(batch: _Batch) -> list[Turn]:

@@ -1,15 +1,23 @@
 """Which messages a run of the stage is about."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from trident.home import Home
 from trident.settings.lifecycle import Conversations
 from trident.signals.history import SPOKEN
-from trident.store.database import quoted
+from trident.store.database import Row, quoted
 
-# Held from reading what is known until the decisions are stored, and never across a model call.
+# Held from reading what is known until the decisions are stored, so that two writers of one statement do not both
+# find it new. Never held across a model call.
 LOCK = "signals"
+
+
+def owed_to_model(home: Home, arrivals: Sequence[Row]) -> list[bool]:
+    """Decided on arrival, so that setting a model later never sends it what was stored before."""
+    has_model = bool(home.settings.llm.model)
+    return [has_model and row["role"] in ("user", "assistant") and bool(row["text"]) for row in arrivals]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +41,8 @@ class Scope:
 
     @property
     def owed(self) -> str:
-        return f"owed_to_model AND visibility = 'current' AND {self.sql} AND {self.captured}"
+        """The built-in classifier reads a message first."""
+        return f"owed_to_model AND classification != 'pending' AND {self.readable}"
 
     def due(self, now: datetime) -> str:
         """Owed to the model, and not resting after repeated failures."""

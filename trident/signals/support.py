@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from trident.audience import OWNER
+from trident.entities.records import OWNER_NAME
 from trident.store.audit import Event, record_events
 from trident.store.changes import announce
 from trident.store.database import Database
@@ -50,7 +51,10 @@ def follow_visibility(db: Database, message_ids: Collection[str]) -> None:
 
 
 def follow_owner(db: Database, message_ids: Collection[str]) -> None:
-    """These messages turned out to be the owner's, so their memories are too. A thread moves as a whole."""
+    """These messages turned out to be the owner's, so their memories are too. A thread moves as a whole.
+
+    The messages are classified again, which relates those threads to the owner's own.
+    """
     if not message_ids:
         return
     links = db.rows(
@@ -70,6 +74,12 @@ def follow_owner(db: Database, message_ids: Collection[str]) -> None:
         "UPDATE memories SET audience = ? WHERE thread IN (SELECT unnest(?::VARCHAR[])) RETURNING id",
         [OWNER, [link["thread"] for link in links if link["is_private"]]],
     )
+    for table, column in (("entities", "name"), ("relations", "subject"), ("relations", "object")):
+        db.execute(  # a sender who gave no name went by the audience
+            f"UPDATE {table} SET {column} = ? WHERE starts_with({column}, 'sender:') "
+            "AND memory_id IN (SELECT unnest(?::VARCHAR[]))",
+            [OWNER_NAME, moved],
+        )
     # Keys are made from the audience. The next classification makes the missing ones.
     db.execute("DELETE FROM memory_keys WHERE memory_id IN (SELECT unnest(?::VARCHAR[]))", [moved])
     announce(db, "memory", sorted({*said, *moved}))

@@ -9,6 +9,7 @@ from trident.audience import NOBODY, OWNER
 from trident.erasure.tombstones import Tombstones, load_tombstones
 from trident.home import Home
 from trident.ids import make_id
+from trident.signals.scope import owed_to_model
 from trident.signals.support import follow_owner, follow_visibility
 from trident.sources.cursors import save_cursors
 from trident.sources.identity import Candidate, Numbering, fingerprint, storable
@@ -93,7 +94,8 @@ class Writer:
             self.report.add(Report(notices=[_UNKNOWN_SENDER]))
         if rows:
             _place(db, rows)
-            db.insert("messages", checked(VALUES, pa.Table.from_pylist(rows, ARROW_SCHEMA)))
+            table = checked(VALUES, pa.Table.from_pylist(rows, ARROW_SCHEMA))
+            db.insert("messages", table.append_column("owed_to_model", pa.array(owed_to_model(self.home, rows))))
             announce(db, "message", [row["id"] for row in rows if row["text"]])
         return len(rows)
 
@@ -155,8 +157,8 @@ def _change_visibility(db: Database, change: VisibilityChange) -> int:
 
 def _credit_owner(db: Database, rows: Sequence[Row]) -> None:
     """Messages read before `owner.ids` named their sender become the owner's, and are classified again."""
-    owners = {f"sender:{name.rpartition(':')[2]}" for name in db.home.settings.owner.ids}
-    owners |= {f"sender:{name}" for name in db.home.settings.owner.ids}
+    names = [name.lower() for name in db.home.settings.owner.ids]
+    owners = {f"sender:{spelt}" for name in names for spelt in (name, name.rpartition(":")[2])}
     if not (owners and rows):
         return
     again = [{key: row[key] for key in ("id", "audience", "by_owner")} for row in rows]
@@ -164,7 +166,7 @@ def _credit_owner(db: Database, rows: Sequence[Row]) -> None:
         ids = db.column(
             """
             SELECT id FROM messages AS stored JOIN again USING (id)
-            WHERE (again.audience = ? AND stored.audience IN (SELECT unnest(?::VARCHAR[])))
+            WHERE (again.audience = ? AND lower(stored.audience) IN (SELECT unnest(?::VARCHAR[])))
                OR (again.audience = stored.audience AND again.by_owner AND NOT stored.by_owner)
             """,
             [OWNER, list(owners)],

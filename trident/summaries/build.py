@@ -58,7 +58,7 @@ def summarise(home: Home, runner: Runner = INLINE) -> Report:
 
 
 def _end_of_history(db: Database) -> datetime | None:
-    """Setting a model must not send it years of messages. Those that arrived without one keep their extracts."""
+    """Messages that were summarised without a model keep their extracts, even if one reclassifies them later."""
     if not db.home.settings.llm.model and (last := db.value("SELECT max(ingested_at) FROM messages")):
         set_mark(db, _HISTORY_MARK, last.isoformat())
     until = get_mark(db, _HISTORY_MARK)

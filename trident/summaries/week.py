@@ -73,7 +73,8 @@ class WeekBuilder:
             """
             SELECT conversation, (time AT TIME ZONE $zone)::DATE AS day, any_value(conversation_kind) AS kind,
                 list(id ORDER BY time, position) AS ids,
-                list(coalesce(ingested_at > $after::TIMESTAMPTZ, true) ORDER BY time, position) AS new
+                list(coalesce(ingested_at > $after::TIMESTAMPTZ, true)
+                     AND (owed_to_model OR id IN (SELECT message_id FROM model_reads)) ORDER BY time, position) AS new
             FROM messages WHERE time >= $start AND time < $end AND agent = $agent AND audience = $audience
                 AND conversation IN (SELECT unnest($conversations::VARCHAR[]))
                 AND role IN ('user', 'assistant') AND visibility = 'current' AND text != ''

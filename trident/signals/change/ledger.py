@@ -143,11 +143,33 @@ class Ledger:
     def stands_alone(self, memory: MemoryRecord) -> bool:
         return len(self._threads[memory.thread]) == 1 and memory.thread not in self.known.shared_threads
 
-    def give_way(self, earlier: MemoryRecord, heir: MemoryRecord) -> None:
+    def give_way(self, earlier: MemoryRecord, heir: MemoryRecord, event: str = "upgrades") -> None:
         self._threads[earlier.thread].remove(self.known.versions[earlier.id])
         self.known.versions[earlier.id] = replace(earlier, status="withdrawn")
         self.outcome.heirs[earlier.id] = heir.id
-        self._note(heir, "upgrades", earlier.id)
+        self._note(heir, event, earlier.id)
+
+    def absorb(self, lesser: MemoryRecord, holder: MemoryRecord) -> None:
+        """The holder takes over its sources and pin. In the same thread, it is erased when the holder is."""
+        self.give_way(lesser, holder, "merged")
+        self.outcome.merged.append((lesser.thread, holder.thread))
+
+    def reconcile(self, memory: MemoryRecord) -> None:
+        """Relate a stored memory to the other threads, as if it were said now and dated as it is."""
+        statement = Statement(memory)
+        match = self.match(statement, apart_from=memory.thread)
+        others = match.rivals
+        if match.repeated and self.stands_alone(memory):
+            held = self.repeat(statement, match.repeated)
+            self.absorb(memory, held)
+            memory = held
+        elif match.repeated:
+            others = [match.repeated, *others]
+        for other in others:
+            threads = (self._threads[self.known.versions[each.id].thread] for each in (memory, other))
+            older, newer = sorted((versions[-1] for versions in threads), key=_place)
+            if older.thread != newer.thread and older.status == "active" and may_replace(newer, older):
+                self.close(newer, [older])
 
     def _candidate_threads(self, statement: Statement) -> Iterator[str]:
         memory_id, known = statement.memory.id, self.known
