@@ -1,12 +1,16 @@
+import threading
 from datetime import UTC, date, datetime
 from itertools import permutations
 
 import pytest
 
 from tests.support.signals import JANUARY, JUNE, MARCH, SEPTEMBER, learn, manage, memories, query, reply, texts
+from trident import Memory
 from trident.audience import Caller
+from trident.erasure.tombstones import load_tombstones
 from trident.index.update import rebuild_index, update_index
 from trident.lifecycle.manage import edit, forget, set_pinned
+from trident.operations import storing
 from trident.recall.search import Query, search
 from trident.signals import first_pass
 from trident.signals.classify import classify
@@ -113,6 +117,14 @@ def test_a_statement_that_lost_its_lead_in_starts_with_a_capital(home, transcrip
     assert texts(home) == ["My daughter Mara is allergic to peanuts."]
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_what_was_given_up_is_closed_in_either_order_of_ingest(home, transcript, step):
+    sold = "Sold the Volvo, I drive a Kia now."
+    for path in [transcript("I drive a Volvo.", name="then", start=JANUARY), transcript(sold, start=JUNE)][::step]:
+        learn(home, path)
+    assert [memory.valid_until for memory in memories(home, "true")] == [JUNE, None]
+
+
 def test_similar_is_not_the_same(home, transcript):
     learn(home, transcript("Staging is on 8443", "Production is on 9443"))
     assert len(texts(home)) == 2
@@ -170,6 +182,25 @@ def test_the_owners_turn_confirms_what_the_agent_stored_and_closes_the_old_fact(
     learn(home, transcript("Staging is on port 8443.", name="later"))
     [memory] = memories(home)
     assert (memory.id, memory.may_stand) == (stored.id, True)
+
+
+def test_a_statement_stored_while_its_turn_is_captured_is_kept_once(home, transcript, monkeypatch):
+    ingest(home, [transcript(ACME)])
+    capture = threading.Thread(target=classify, args=[home], kwargs={"builtin_only": True})
+    proposed = threading.Event()
+    monkeypatch.setattr(first_pass, "load_tombstones", lambda home: proposed.set() or load_tombstones(home))
+
+    def plan_then_let_capture_run(*arguments):
+        planned = plan_write(*arguments)
+        capture.start()
+        proposed.wait()
+        capture.join(2)
+        return planned
+
+    monkeypatch.setattr(storing, "plan_write", plan_then_let_capture_run)
+    Memory(home).remember(ACME)
+    capture.join()
+    assert texts(home) == [ACME]
 
 
 def test_a_hand_edit_can_be_replaced_in_turn(home, transcript, clock):

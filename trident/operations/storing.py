@@ -16,6 +16,7 @@ from trident.operations.support import owner_support
 from trident.recall.block import one_line
 from trident.settings.kinds import LOG_KIND
 from trident.signals.consolidate import plan_write
+from trident.signals.scope import LOCK
 from trident.sources.masking import mask
 from trident.store.database import Database
 from trident.store.items import memory_item
@@ -30,8 +31,6 @@ from trident.store.memories import (
 
 DEFAULT_KIND = "fact"
 LOG_IMPORTANCE = 0.3
-
-_LOCK = "remember"  # two stores of one statement must not both find it new
 
 
 def storable(call: Call, text: str) -> str:
@@ -54,7 +53,7 @@ def draft(call: Call, text: str, kind: str, *, topic: str, source: str, **fields
 
 
 def store(call: Call, memory: MemoryRecord, tier: Tier | None) -> Entry:
-    with call.home.lock(_LOCK):
+    with call.home.lock(LOCK):
         support = [] if call.by_owner else owner_support(call.home, memory)
         planned = plan_write(call.home, replace(memory, confirmed=bool(support), tier=tier or memory.tier), support)
 
