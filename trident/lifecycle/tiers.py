@@ -56,11 +56,7 @@ def decay(home: Home) -> Report:
     """Let idle memories fall. The result does not depend on how often this runs."""
     report = Report()
     with transaction(home) as db:
-        falls = [
-            (memory, *fall)
-            for memory in select_memories(db, f"{CURRENT} AND tier != 'archive'")
-            if (fall := _fall(home, memory))
-        ]
+        falls = [(memory, *_fall(home, memory)) for memory in _idle_too_long(db)]
         if not falls:
             return report
         with db.registered("falls", [{"id": memory.id, "tier": tier, "since": since} for memory, tier, since in falls]):
@@ -85,17 +81,38 @@ def _risen_tier(db: Database, memory: MemoryRecord, uses: int, days: int, restat
     return None
 
 
-def _fall(home: Home, memory: MemoryRecord) -> tuple[Tier, datetime] | None:
+def _idle_too_long(db: Database) -> list[MemoryRecord]:
+    """Chosen in SQL, so that only those that fall are loaded."""
+    tiers, now = db.home.settings.tiers, db.home.now()
+    cutoffs = [
+        row | {"cutoff": now - limit}
+        for row in db.rows("SELECT DISTINCT memory_type, tier FROM current_memories WHERE tier != 'archive'")
+        if (limit := _idle_limit(tiers.of(row["memory_type"]), row["tier"]))
+    ]
+    if not cutoffs:
+        return []
+    with db.registered("cutoffs", cutoffs):
+        return select_memories(
+            db,
+            f"""
+            {CURRENT} AND NOT pinned AND NOT (tier = 'cold' AND done_at IS NULL AND list_contains(?::VARCHAR[], kind))
+            AND EXISTS (FROM cutoffs WHERE cutoffs.memory_type = memory_versions.memory_type
+                        AND cutoffs.tier = memory_versions.tier AND greatest(tier_since, last_used_at) <= cutoff)
+            ORDER BY id
+            """,
+            [list(tiers.never_archive)],
+        )
+
+
+def _fall(home: Home, memory: MemoryRecord) -> tuple[Tier, datetime]:
     """The tier that the memory has fallen to by now, and when it got there."""
-    if memory.pinned:
-        return None
     tiers = home.settings.tiers
     rules = tiers.of(memory.memory_type)
     lowest = "cold" if memory.kind in tiers.never_archive and memory.done_at is None else "archive"
     tier, since = memory.tier, max(memory.tier_since, memory.last_used_at or memory.tier_since)
     while tier != lowest and (limit := _idle_limit(rules, tier)) and since + limit <= home.now():
         tier, since = "archive" if tier == "cold" else "cold", since + limit
-    return (tier, since) if tier != memory.tier else None
+    return tier, since
 
 
 def _idle_limit(rules: TierRules, tier: Tier) -> timedelta | None:
