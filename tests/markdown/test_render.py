@@ -6,6 +6,7 @@ from tests.support.stored import files_under, keep, keep_all, memory_of, say
 from trident.errors import TridentError
 from trident.home import Home
 from trident.markdown.blocks import find_blocks, write_block
+from trident.markdown.buckets import BucketWriter
 from trident.markdown.location import bucket_folder
 from trident.markdown.render import has_work, render
 from trident.store.audit import Event, record_events
@@ -42,6 +43,17 @@ def test_each_kind_goes_to_its_buckets_dated_and_traceable(home, folder):
     assert holding(folder, "force-push") == {"memory/lessons/mistakes.md", TODAY}
     assert "due 2026-04-15 · File the tax return" in files["memory/heartbeat/time-sensitive.md"]
     assert "## Releases\n\n- 12:00, tag ops · Deployed the fix" in files[TODAY]
+
+
+def test_a_change_costs_no_pass_over_another_agents_files(home, monkeypatch):
+    keep(home, "Reply in English", agent="work")
+    render(home)
+    keep(home, "Reply in German")
+    visited, update = [], BucketWriter.update
+    monkeypatch.setattr(BucketWriter, "update", lambda self, *given: visited.append(self.agent) or update(self, *given))
+    render(home)
+    assert visited == ["main"]
+    assert not has_work(home)
 
 
 def test_who_said_it_decides_how_far_it_goes(home, folder):

@@ -55,7 +55,10 @@ def render(home: Home, runner: Runner = INLINE, *, everything: bool = False) -> 
 def _render_changes(home: Home, runner: Runner, report: Report, everything: bool) -> None:
     with reading(home) as db:
         changes = waiting(db, "markdown")
-        places = [place for place in _places(db) if changes or everything or _is_behind(db, place)]
+        changed = db.column(
+            "SELECT DISTINCT agent FROM memories SEMI JOIN (FROM changes WHERE layer = 'markdown') USING (id)"
+        )
+        places = [place for place in _places(db) if place.agent in changed or everything or _is_behind(db, place)]
     for place in places:
         _render_agent(home, place, runner, report, everything)
     if changes:
