@@ -239,3 +239,10 @@ def test_live_capture_reads_its_own_session_and_leaves_the_rest_to_a_sync(home, 
     assert stored(home) == ["mine"]
     ingest(home)
     assert stored(home) == ["mine", "other"]
+
+
+def test_an_owner_named_later_in_another_letter_case_is_credited(home, state, configure):
+    state.add_session("s", MAIN, events(from_channel("mine", "U0ABC")))
+    ingest(home)
+    ingest(configure("[owner]\nids = ['u0abc']"))
+    assert stored(home, "audience") == ["owner"]
