@@ -26,7 +26,6 @@ from trident.index.encoding import Done, Stored, Work, embed_batch
 from trident.index.state import read_state
 from trident.index.update import update_index
 from trident.markdown.render import render
-from trident.runtime.locks import WORKER_LOCK
 from trident.signals.change.known import catch_up
 from trident.snapshots.create import create_snapshot
 from trident.stages import Runner
@@ -177,9 +176,7 @@ def copy_of(size: int) -> Iterator[Home]:
             shutil.copy2(source, target)
 
     with TemporaryDirectory(dir=CACHE) as scratch:
-        home = Home.open(shutil.copytree(folder_of(size), Path(scratch, "home"), copy_function=link_or_copy))
-        with home.lock(WORKER_LOCK):  # or its server would start the flows that fall due
-            yield home
+        yield Home.open(shutil.copytree(folder_of(size), Path(scratch, "home"), copy_function=link_or_copy))
 
 
 def _record(size: int) -> Path:

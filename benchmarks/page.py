@@ -2,7 +2,6 @@
 
 import re
 import time
-from contextlib import nullcontext
 from itertools import cycle, islice
 from statistics import median
 from typing import Any
@@ -12,7 +11,6 @@ import httpx
 from benchmarks.timing import serving
 from trident.audience import MAIN_AGENT
 from trident.home import Home
-from trident.runtime.locks import WORKER_LOCK, is_held
 from trident.server.page.sessions import sign_in_link
 from trident.snapshots.history import list_snapshots
 from trident.store.database import reading
@@ -44,9 +42,7 @@ def time_views(home: Home, rounds: int = ROUNDS, every: bool = False) -> dict[st
     if every:
         views["erasure plan"] = [(path, {"plan": "1"}) for path, _ in views["erase"]]
         views["pin button"] = [(f"{path}/pin", {}) for path, _ in views["memory"]]
-    # While the worker's lock is held, the server starts no flow.
-    no_flows = nullcontext() if is_held(home, WORKER_LOCK) else home.lock(WORKER_LOCK)
-    with no_flows, serving(home) as url, httpx.Client(timeout=300, trust_env=False, follow_redirects=True) as client:
+    with serving(home) as url, httpx.Client(timeout=300, trust_env=False, follow_redirects=True) as client:
         landed = client.get(sign_in_link(home, url)).raise_for_status()
         client.base_url = landed.url
         [form_token, *_] = re.findall(r'name="form_token" value="(\w+)"', landed.text)

@@ -15,6 +15,7 @@ import httpx
 
 import trident
 from trident.home import Home
+from trident.runtime.locks import WORKER_LOCK
 from trident.runtime.prefect_server import start_lasting_server
 from trident.server.address import server_url
 from trident.server.tokens import owner_token
@@ -75,7 +76,10 @@ def serving(home: Home) -> Iterator[str]:
         yield url
         return
     command = [*TRIDENT, "serve", "--port", "0"]
-    with subprocess.Popen(command, env=os.environ | variables_for(home), stdout=subprocess.DEVNULL) as server:
+    with (
+        home.lock(WORKER_LOCK),  # or the server would start the flows that fall due
+        subprocess.Popen(command, env=os.environ | variables_for(home), stdout=subprocess.DEVNULL) as server,
+    ):
         try:
             while not (url := server_url(home)):
                 if server.poll() is not None:

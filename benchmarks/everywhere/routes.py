@@ -14,7 +14,7 @@ from trident.home import Home
 from trident.server.tokens import issue_token
 
 HOST_HEADERS = {"Accept": "application/json, text/event-stream", "Trident-Agent": "main", "Trident-Audience": "owner"}
-TURN = {"session": "agent:main:main"}
+TURN = {"session": "timer"}
 POLL_SECONDS = 0.05
 PATIENCE_SECONDS = 60
 
