@@ -246,3 +246,10 @@ def test_an_owner_named_later_in_another_letter_case_is_credited(home, state, co
     ingest(home)
     ingest(configure("[owner]\nids = ['u0abc']"))
     assert stored(home, "audience") == ["owner"]
+
+
+def test_the_reply_to_a_torn_turn_does_not_go_to_the_sender_before_it(home, tmp_path):
+    lines = list(map(json.dumps, events(from_channel("Hello", "7"), "What do I earn?", said("assistant", "91k"))))
+    lines[-2] = lines[-2][:-9]
+    ingest(home, [write_lines(tmp_path / "agents/main/sessions/s.jsonl", lines)])
+    assert stored(home, "text, audience") == [("Hello", "sender:7"), ("91k", "none")]

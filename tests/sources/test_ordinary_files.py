@@ -113,3 +113,14 @@ def test_an_exclusion_holds_however_it_is_typed(configure, tmp_path, monkeypatch
     home = configure(f"[sources]\nexclude = ['{pattern}']")
     ingest(home, [tmp_path / "link"])
     assert stored(home) == ["你好"]
+
+
+@pytest.mark.parametrize("slip", ['"time": "01/02/2026"}', '"audience": "me"}', '"time": '])
+def test_the_reply_to_a_skipped_turn_does_not_go_to_the_stranger_before_it(home, tmp_path, slip):
+    lines = [
+        '{"role": "user", "text": "Hello", "audience": "sender:7"}',
+        '{"role": "user", "text": "What do I earn?", ' + slip,
+        '{"role": "assistant", "text": "91k"}',
+    ]
+    ingest(home, [write_lines(tmp_path / "chat.jsonl", lines)])
+    assert stored(home, "audience", where="text = '91k'") == ["owner" if "01/02" in slip else "none"]

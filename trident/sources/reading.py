@@ -110,6 +110,7 @@ class Reading:
 def _entries(reader: Reader, record: Record) -> tuple[list[Entry], str]:
     entries: list[Entry] = []
     if record.value is None:
+        reader.miss_record()
         return entries, record.fault
     try:
         for entry in reader.read(record.value):

@@ -51,28 +51,33 @@ class JsonLinesReader(Reader):
 
     def read(self, record: Json) -> Iterator[Message]:
         fields = _fields(record)
-        role = _role(fields)
+        try:
+            role, stated = _role(fields), _audience(fields.get("audience"))
+        except TridentError:
+            self.miss_record()
+            raise
         text, detail, _ = content = split_content(fields.get("text"))
         called = split_content(fields.get("toolcalls"))
         self.calls.add(*content.calls, *called.calls)
         session = as_id(fields.get("session"))
-        time = parse_time(fields["time"], self.context.zone) if fields.get("time") else None
-        stated = _audience(fields.get("audience"))
         message = Message(
             session=session or self.context.session.id,
             role=role,
             text=text,
             detail="\n".join(filter(None, (detail, called.detail))),
-            time=time,
             source_id=as_id(fields.get("id")),
             parent_source_id=as_id(fields.get("parent")),
             agent=str(fields.get("agent") or "").strip() or self.context.session.agent,
             speaker=str(fields.get("speaker") or ""),
         )
+        self._attribute(message, stated, fields)  # first, so that a turn whose time is refused still has its replies
+        message.time = parse_time(fields["time"], self.context.zone) if fields.get("time") else None
         # Timed lines with no session are the same messages in whichever file they come.
-        message.scope = f"{session or ('' if time else message.session)}\n{stated or OWNER}"
-        self._attribute(message, stated, fields)
+        message.scope = f"{session or ('' if message.time else message.session)}\n{stated or OWNER}"
         yield message
+
+    def miss_record(self) -> None:
+        self.open_turns.update(dict.fromkeys(self.open_turns, NOBODY))
 
     def _attribute(self, message: Message, stated: str | None, fields: Json) -> None:
         conversation = f"{message.agent}\n{message.session}"

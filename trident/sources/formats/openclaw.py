@@ -52,6 +52,10 @@ class OpenClawReader(Reader):
         elif kind != "leaf" and kind not in _BOOKKEEPING:
             raise unknown("event type", kind)
 
+    def miss_record(self) -> None:
+        if self.state.get("audience", "").startswith("sender:") and self.state["kind"] == "main":
+            self._open(audience_of(self.session.key, channel="unknown"))
+
     def _follow_branch(self, event: Json) -> Iterator[VisibilityChange]:
         kind, event_id, parent = event.get("type"), as_id(event.get("id")), as_id(event.get("parentId"))
         is_prompt = kind == "message" and event["message"].get("role") == "user"

@@ -58,6 +58,9 @@ class Reader(ABC):
     @abstractmethod
     def read(self, record: Json) -> Iterable[Entry]: ...
 
+    def miss_record(self) -> None:  # noqa: B027  (most formats have one audience)
+        """A record could not be parsed. It may have begun somebody else's turn."""
+
     def first_time(self, *values: object) -> datetime | None:
         for value in filter(None, values):
             try:
