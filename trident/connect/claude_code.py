@@ -113,7 +113,7 @@ def _remove_hooks(settings: Json) -> bool:
     hooks, found = settings.get("hooks", {}), False
     for event, groups in list(hooks.items()):
         for group in list(groups):
-            kept = [hook for hook in group.get("hooks", ()) if claude_hook.__name__ not in hook.get("command", "")]
+            kept = [hook for hook in group.get("hooks", ()) if claude_hook.__name__ not in str(hook.get("command"))]
             if len(kept) < len(group.get("hooks", ())):
                 group["hooks"], found = kept, True
                 if not kept:
