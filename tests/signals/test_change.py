@@ -119,7 +119,7 @@ def test_a_statement_that_lost_its_lead_in_starts_with_a_capital(home, transcrip
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_what_was_given_up_is_closed_in_either_order_of_ingest(home, transcript, step):
-    sold = "Sold the Volvo, I drive a Kia now."
+    sold = "Sold the Volvo and bought a Kia."
     for path in [transcript("I drive a Volvo.", name="then", start=JANUARY), transcript(sold, start=JUNE)][::step]:
         learn(home, path)
     assert [memory.valid_until for memory in memories(home, "true")] == [JUNE, None]

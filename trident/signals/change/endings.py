@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import dropwhile
 from typing import NamedTuple
 
 from trident.signals.change import lexicon
@@ -85,7 +86,10 @@ def _held_in(text: str) -> Tie | None:
     thing = _thing(match["thing"]) if match else ()
     if not match or not thing or (match["copula"] and thing[0].shape != "name"):  # "my laptop is slow"
         return None
-    return Tie((match["verb"] or match["copula"]).lower(), thing, bool(_COUNTED.match(match["thing"])))
+    verb = (match["verb"] or match["copula"]).lower()
+    if verb in ("drive", "ride"):  # "a blue 2019 Volvo" goes by its make
+        thing = tuple(dropwhile(lambda word: word.shape != "name", thing)) or thing
+    return Tie(verb, thing, bool(_COUNTED.match(match["thing"])))
 
 
 @lru_cache(16_384)
