@@ -2,10 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trident.index.embedder import local_embedder
 from trident.signals.builtin import Turn, propose
-from trident.signals.builtin.heads import load_heads
-from trident.signals.builtin.proposals import MAX_STATEMENTS, propose_with
+from trident.signals.builtin.proposals import MAX_STATEMENTS
 
 
 def kept(text, previous="", role="user"):
@@ -102,7 +100,7 @@ def test_works_without_the_embedding_model(tmp_path, monkeypatch):
 )
 def test_a_proposal_ends_with_its_span(parts):
     text = " ".join(parts)
-    for proposal in propose_with(load_heads(), local_embedder(), Turn("user", text, "Where do you live?")):
+    for proposal in kept(text, "Where do you live?"):
         assert 0 <= proposal.start < proposal.end <= len(text)
         assert proposal.text.endswith(text[proposal.start : proposal.end])
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from itertools import chain
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,7 @@ CONFIDENT = 1.5
 LENGTH_PENALTY = {"user": 0.5, "assistant": 1.0}
 
 MAX_STATEMENTS = {"user": 24, "assistant": 3}
+TURNS_PER_EMBEDDING = 64  # their token vectors are all in memory at once
 _KINDS_OF = {"user": KINDS, "assistant": ASSISTANT_KINDS}
 _PUT_AS_QUESTIONS = ("preference", "correction")  # "Could you always use metric?"
 _IMPORTANCE = {"highest": 0.9, "high": 0.75, "medium": 0.6, "low": 0.5}
@@ -46,20 +48,32 @@ class Proposal:
     topic: str
 
 
+class _Candidate(NamedTuple):
+    statement: Statement
+    features: set[str]
+    scores: Floats  # by its words alone
+
+
 def propose(turns: Sequence[Turn]) -> list[list[Proposal]]:
     """What to remember of each turn. Without the embedding model, the words alone decide."""
     try:
         embedder = local_embedder()
     except EmbedderUnavailable:
         embedder = None
-    return [propose_with(load_heads(), embedder, turn) for turn in turns]
+    heads = load_heads()
+    proposals: list[list[Proposal]] = []
+    for start in range(0, len(turns), TURNS_PER_EMBEDDING):
+        group = turns[start : start + TURNS_PER_EMBEDDING]
+        found = [statements_of(turn.role, turn.text, turn.previous) for turn in group]
+        scored = _score(heads, embedder, [_shortlist(heads, statements) for statements in found])
+        proposals += map(_kept, group, map(len, found), scored)
+    return proposals
 
 
-def propose_with(heads: Heads, embedder: LocalEmbedder | None, turn: Turn) -> list[Proposal]:
-    statements = statements_of(turn.role, turn.text, turn.previous)
-    penalty = LENGTH_PENALTY[turn.role] * math.log(max(len(statements) - 2, 1))
+def _kept(turn: Turn, statement_count: int, scored: list[tuple[Statement, Floats]]) -> list[Proposal]:
+    penalty = LENGTH_PENALTY[turn.role] * math.log(max(statement_count - 2, 1))
     proposals: list[Proposal] = []
-    for statement, scores in _score(heads, embedder, statements, MAX_STATEMENTS[turn.role]):
+    for statement, scores in scored:
         odds = float(scores[0]) - penalty
         if odds < KEEP:
             continue
@@ -75,17 +89,27 @@ def propose_with(heads: Heads, embedder: LocalEmbedder | None, turn: Turn) -> li
 
 
 def _score(
-    heads: Heads, embedder: LocalEmbedder | None, statements: list[Statement], limit: int
-) -> list[tuple[Statement, Floats]]:
+    heads: Heads, embedder: LocalEmbedder | None, shortlists: list[list[_Candidate]]
+) -> list[list[tuple[Statement, Floats]]]:
+    """One call to the embedder for several turns, which it spreads over the cores."""
+    if not embedder:
+        return [[(each.statement, each.scores) for each in shortlist] for shortlist in shortlists]
+    encodings = iter(embedder.encode([each.statement.in_context for each in chain.from_iterable(shortlists)]))
+    return [
+        [(each.statement, heads.score(each.features, each.statement.role, next(encodings))) for each in shortlist]
+        for shortlist in shortlists
+    ]
+
+
+def _shortlist(heads: Heads, statements: list[Statement]) -> list[_Candidate]:
     """Words are far cheaper than embeddings, so they pick the statements that deserve one."""
-    features = [word_features(statement) for statement in statements]
-    scores = [heads.score_words(each) for each in features]
-    likeliest = sorted(range(len(statements)), key=lambda n: -scores[n][0])[:limit]
-    chosen = sorted(n for n in likeliest if scores[n][0] >= WORTH_EMBEDDING)
-    if embedder:
-        for n, encoding in zip(chosen, embedder.encode([statements[n].in_context for n in chosen]), strict=True):
-            scores[n] = heads.score(features[n], statements[n].role, encoding)
-    return [(statements[n], scores[n]) for n in chosen]
+    features = map(word_features, statements)
+    candidates = [_Candidate(*pair, heads.score_words(pair[1])) for pair in zip(statements, features, strict=True)]
+    limit = MAX_STATEMENTS[statements[0].role] if statements else 0
+    likeliest = sorted(candidates, key=lambda each: -each.scores[0])[:limit]
+    return sorted(
+        (each for each in likeliest if each.scores[0] >= WORTH_EMBEDDING), key=lambda each: each.statement.span
+    )
 
 
 def _kind(statement: Statement, scores: Floats) -> str:
