@@ -43,5 +43,11 @@ def test_deleting_an_approved_edit_is_a_change(home):
 @pytest.mark.parametrize("content", [b" \n", b"x" * 100_000, "Keep".encode("utf-16")], ids=["empty", "huge", "utf-16"])
 def test_an_unusable_prompt_cannot_be_approved(home, content):
     approve(home).path.write_bytes(content)
-    with pytest.raises(TridentError, match="delete it to get the default back"):
+    with pytest.raises(TridentError, match=r"delete it to get the default back|Save it as UTF-8"):
         approve(home)
+
+
+def test_a_prompt_that_cannot_be_read_does_not_stop_the_built_in_classifier(home, transcript):
+    prompt_path(home).mkdir(parents=True)
+    learn(home, transcript("I am allergic to peanuts."))
+    assert texts(home) == ["I am allergic to peanuts."]

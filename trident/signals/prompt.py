@@ -1,13 +1,15 @@
 """The classifier's prompt, which users may edit and must then approve."""
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 from trident.audience import MAIN_AGENT
 from trident.errors import TridentError
-from trident.files import save_atomic
 from trident.home import Home
+from trident.markdown.blocks import BOM
+from trident.markdown.disk import read_text, swap_text
 from trident.markdown.location import bucket_folder
 from trident.store.audit import Event, record_events
 from trident.store.database import Database, reading, transaction
@@ -70,17 +72,13 @@ def approve(home: Home) -> PromptCheck:
         set_mark(db, _APPROVED, check.sha256)
         set_mark(db, _REFUSED, None)
     if not check.path.exists():  # last, since a missing file is what makes a killed run come here again
-        save_atomic(check.path, check.text.encode())
+        swap_text(check.path, "", check.text)
     return PromptCheck(check.path, check.text, check.sha256, check.sha256)
 
 
 def _read(path: Path) -> str:
     """An editor's byte order mark, line endings or closing spaces change nothing that the model sees, nor the hash."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARS + 1)
-    except UnicodeDecodeError:
-        raise TridentError(f"{path} is not UTF-8. Save it as UTF-8, or delete it to get the default back.") from None
+    text = re.sub(r"\r\n?", "\n", read_text(path).removeprefix(BOM))
     if len(text) > MAX_CHARS or not text.strip():
         raise TridentError(
             f"{path} is empty or over {MAX_CHARS:,} characters. Correct it, or delete it to get the default back."
