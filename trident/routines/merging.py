@@ -16,16 +16,22 @@ from trident.store.database import transaction
 from trident.store.memories import MemoryRecord
 
 NEAR_SIMILARITY = 0.85
+BATCH = 200  # after a backfill every memory is recent, and `remember` waits for the lock
 
 
 def merge_near_duplicates(home: Home, recent: Sequence[MemoryRecord]) -> int:
     """The fuller one takes over the other's sources and pin. Returns how many were merged away."""
-    with home.lock(LOCK):
-        ledger = Ledger(load_known(home, [Statement(memory) for memory in recent]))
-        _merge(ledger, recent)
-        with transaction(home) as db:
-            commit(db, ledger)
-    return len(ledger.outcome.merged)
+    merged = 0
+    for start in range(0, len(recent), BATCH):
+        batch = recent[start : start + BATCH]
+        with home.lock(LOCK):
+            ledger = Ledger(load_known(home, [Statement(memory) for memory in batch]))
+            _merge(ledger, batch)
+            if ledger.outcome.merged:
+                with transaction(home) as db:
+                    commit(db, ledger)
+        merged += len(ledger.outcome.merged)
+    return merged
 
 
 def _merge(ledger: Ledger, recent: Sequence[MemoryRecord]) -> None:
