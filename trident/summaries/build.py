@@ -13,8 +13,6 @@ from trident.summaries.records import LEVELS, Summary, drop_summaries_of, replac
 from trident.summaries.week import Sitting, Week, WeekBuilder
 from trident.summaries.writer import ModelWriter
 
-__all__ = ["drop_summaries_of", "has_work", "summarise"]
-
 _HISTORY_MARK = "summaries.without_model_until"
 _UNFINISHED = "list_contains($levels, level) AND (text = '' OR model_due <= $now)"
 _CHANGED = "(SELECT * FROM changes WHERE layer = 'summaries') AS changed"
