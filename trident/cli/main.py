@@ -10,6 +10,7 @@ import typer
 from trident.cli import commands
 from trident.cli.output import FAILED
 from trident.errors import TridentError
+from trident.runtime.garbage import collecting_rarely
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,6 +42,7 @@ def build_app() -> typer.Typer:
     return app
 
 
+@collecting_rarely()
 def main() -> None:
     try:
         build_app()()

@@ -3,8 +3,6 @@
 A child reads a pipe from its parent. When the pipe closes, the child stops its own children, and then itself.
 """
 
-import atexit
-import gc
 import os
 import signal
 import subprocess
@@ -20,6 +18,7 @@ from trident.errors import TridentError
 from trident.home import Home
 from trident.runtime.endpoint import Endpoint
 from trident.runtime.environment import prefect_environment
+from trident.runtime.garbage import collecting_rarely
 
 Ready = Callable[[str], None]
 
@@ -96,14 +95,13 @@ def _end_with_parent(lifeline: int) -> None:
     os._exit(1)
 
 
+@collecting_rarely()
 def _main(target: str, *arguments: str) -> None:
     # Take both pipes aside, so that nothing else reads, writes or inherits them.
     lifeline, replies = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     threading.Thread(target=_end_with_parent, args=[lifeline], daemon=True).start()
-    gc.set_threshold(50_000)  # imports make many lasting objects, and the default scans them again and again
-    atexit.register(gc.freeze)
 
     def reply(word: str, text: str) -> None:
         with suppress(BrokenPipeError):

@@ -33,7 +33,7 @@ def client_settings(endpoint: Endpoint) -> dict[str, str | None]:
     }
 
 
-def server_settings(home: Home, port: int, auth: str) -> dict[str, str]:
+def server_settings(home: Home, port: int, auth: str, *, temporary: bool) -> dict[str, str]:
     """The API can make the worker run code, so no other user and no web page may reach it."""
     return {
         "PREFECT_SERVER_API_AUTH_STRING": auth,
@@ -44,6 +44,8 @@ def server_settings(home: Home, port: int, auth: str) -> dict[str, str]:
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",  # prepare_database does it, when there is a need
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+        # Automations build a second copy of the app, and unpack the UI, which is a seventh of the start.
+        "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": str(not temporary),
         # With one run planned ahead, a sleeping laptop misses one.
         "PREFECT_SERVER_SERVICES_SCHEDULER_MIN_RUNS": "1",
         "PREFECT_SERVER_SERVICES_SCHEDULER_MIN_SCHEDULED_TIME": "PT1S",

@@ -1,7 +1,5 @@
 """Runs a flow in this process, on the Prefect server that is up or on a temporary one."""
 
-import atexit
-import gc
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
@@ -15,6 +13,7 @@ from trident.runtime.deployments import flow_name, load_deployments
 from trident.runtime.display import Display
 from trident.runtime.endpoint import Endpoint, configured_endpoint, lasting_endpoint, login
 from trident.runtime.environment import client_settings, prefect_environment
+from trident.runtime.garbage import collecting_rarely
 from trident.runtime.locks import patiently
 from trident.runtime.prefect_server import start_temporary_server
 from trident.runtime.runs import Run, failed, running, total
@@ -92,15 +91,12 @@ def _running_endpoint(home: Home, display: Display) -> Endpoint | None:
 def _isolated(home: Home) -> Iterator[None]:
     """Prefect takes its settings from the environment and the working directory."""
     home.prefect.mkdir(exist_ok=True)
-    variables, thresholds = dict(os.environ), gc.get_threshold()
+    variables = dict(os.environ)
     _replace_environment(prefect_environment(home) | QUIET)
-    gc.set_threshold(50_000)  # saves a fifth of the time that the imports take
-    atexit.register(gc.freeze)  # or the exit spends a third of a second collecting them
     try:
-        with chdir(home.prefect):
+        with chdir(home.prefect), collecting_rarely():
             yield
     finally:
-        gc.set_threshold(*thresholds)
         _replace_environment(variables)
 
 

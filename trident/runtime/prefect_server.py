@@ -1,4 +1,4 @@
-"""Trident's Prefect server, as a child process. The temporary one differs only in having no UI and no scheduler."""
+"""Trident's Prefect server, as a child process. The temporary one has no UI, scheduler or automations."""
 
 import os
 import socket
@@ -41,7 +41,7 @@ def serve(home: Home, ready: Ready, port: str) -> None:
 def _serve(home: Home, port: int, started: Callable[[str], None], *, temporary: bool) -> None:
     listener = listen(port, "Set another as `port` under [prefect] in trident.toml.")
     port = listener.getsockname()[1]
-    os.environ.update(server_settings(home, port, login(home)))  # Prefect reads them as it is imported
+    os.environ.update(server_settings(home, port, login(home), temporary=temporary))  # before Prefect is imported
     prepare_database(home, temporary=temporary)
     queue_writers()
 
