@@ -1,5 +1,6 @@
 """Imports LanceDB, which is most of what a command takes to start."""
 
+import ctypes
 import os
 import sys
 from contextlib import ExitStack, suppress
@@ -9,6 +10,8 @@ from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 REST_CLIENT = "lance_namespace_urllib3_client"
+M_ARENA_MAX = -8  # from glibc's malloc.h
+HEAPS = 2
 
 
 @cache
@@ -18,6 +21,7 @@ def import_lancedb() -> Any:
     Building each on its first use saves two thirds of the import.
     """
     os.environ.setdefault("LANCEDB_LOG", "off")  # its warnings would land in every command's output
+    _share_heaps()
     _run_on_first_use(REST_CLIENT)
     with ExitStack() as undo:
 
@@ -25,11 +29,18 @@ def import_lancedb() -> Any:
             undo.callback(values.__setitem__, name, values[name])
             values[name] = value
 
-        with suppress(ImportError, AttributeError):  # pydantic offers no public switch, so a release may move this one
+        with suppress(ImportError, AttributeError, KeyError):  # neither is a public switch, so a release may move it
             replace(import_module("pydantic._internal._config").config_defaults, "defer_build", True)
-        if sys.version_info < (3, 12):  # LanceDB then takes a decorator that disassembles its caller for each method
-            replace(vars(import_module("overrides")), "override", import_module("typing_extensions").override)
+            if sys.version_info < (3, 12):  # LanceDB's decorator then disassembles its caller for each method
+                replace(vars(import_module("overrides")), "override", import_module("typing_extensions").override)
         return import_module("lancedb")
+
+
+def _share_heaps() -> None:
+    """LanceDB runs hundreds of threads. glibc gives them eight heaps a core, and each keeps what was freed in it."""
+    if sys.platform == "linux" and "MALLOC_ARENA_MAX" not in os.environ:
+        with suppress(AttributeError):  # musl has one heap, and no such setting
+            ctypes.CDLL(None).mallopt(M_ARENA_MAX, HEAPS)
 
 
 def _run_on_first_use(name: str) -> None:
