@@ -15,6 +15,7 @@ from trident.settings.kinds import STANDING_FILE, Priority
 from trident.store.database import Database, reading
 from trident.store.items import memory_item
 from trident.store.memories import CURRENT, MemoryRecord, select_memories
+from trident.store.visibility import visible_memories
 
 RULES = (
     "You have a lasting memory. When told a correction, decision, preference, name, number or date, write it down "
@@ -74,23 +75,18 @@ def standing_state(home: Home) -> object:
 
 def _standing_memories(db: Database, agent: str) -> list[MemoryRecord]:
     kinds = db.home.settings.kinds
+    visible, values = visible_memories(Caller(agent))
+    standing = [name for name, kind in kinds.items() if STANDING_FILE in kind.buckets]
+    ranks = [get_args(Priority).index(kind.priority) for kind in kinds.values()]
     memories = select_memories(
         db,
         f"""
-        {CURRENT} AND done_at IS NULL AND audience = $owner AND tier != 'archive'
-        AND (agent = $agent OR thread IN (SELECT thread FROM shares WHERE shares.agent = $agent))
-        AND (pinned OR kind IN (SELECT unnest($standing::VARCHAR[])))
+        {visible} AND {CURRENT} AND done_at IS NULL AND audience = ? AND tier != 'archive'
+        AND (pinned OR kind IN (SELECT unnest(?::VARCHAR[])))
         ORDER BY confirmed OR origin IN ('owner', 'note') DESC, pinned DESC, confident DESC,
-                 $ranks[list_position($kinds, kind)], importance DESC, valid_from DESC, id
-        LIMIT $limit
+                 list_extract(?, list_position(?, kind)), importance DESC, valid_from DESC, id
+        LIMIT ?
         """,
-        {
-            "owner": OWNER,
-            "agent": agent,
-            "standing": [name for name, kind in kinds.items() if STANDING_FILE in kind.buckets],
-            "kinds": list(kinds),
-            "ranks": [get_args(Priority).index(kind.priority) for kind in kinds.values()],
-            "limit": MAX_CANDIDATES,
-        },
+        [*values, OWNER, standing, ranks, list(kinds), MAX_CANDIDATES],
     )
     return [memory for memory in memories if memory.may_stand]

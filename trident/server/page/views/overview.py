@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from starlette.responses import Response
 
+from trident.audience import Caller
 from trident.health.results import last_results
 from trident.llm.budget import spend
 from trident.markdown.location import agents
@@ -19,6 +20,7 @@ from trident.server.page.visit import Visit
 from trident.signals.classify import backlog
 from trident.snapshots.history import latest
 from trident.store.database import Database, reading
+from trident.store.visibility import visible_memories
 
 LATEST = 10
 DEADLINES = 6
@@ -53,10 +55,11 @@ def overview(visit: Visit) -> Response:
 
 
 def _charts(db: Database, agent: str) -> dict[str, Any]:
+    visible, values = visible_memories(Caller(agent))
     rows = db.arrow(
         f"SELECT timezone(?, valid_from)::DATE AS day, kind, tier::VARCHAR AS tier, count(*) AS total FROM {KEPT} "
-        "AND (agent = ? OR thread IN (SELECT thread FROM shares WHERE shares.agent = ?)) GROUP BY ALL",
-        [db.home.settings.timezone, agent, agent],
+        f"AND {visible} GROUP BY ALL",
+        [db.home.settings.timezone, *values],
     ).to_pylist()
     orders = {"kind": list(db.home.settings.kinds), "tier": get_args(Tier)}
     return {"memories": sum(row["total"] for row in rows)} | {
