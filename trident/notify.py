@@ -49,30 +49,34 @@ def take_unread(home: Home, agent: str) -> list[str]:
 
 
 def send_unsent(home: Home, agent: str) -> Report:
-    """Send what Apprise has not taken yet. What fails is tried again on the next heartbeat."""
+    """Send each service what it has not taken yet. What fails is tried again on the next heartbeat."""
     report = Report()
     with home.lock("apprise"):
         for marker, text in _queued(notices_folder(home, agent), "unsent"):
+            name, *reached = marker.read_text().split()
             title, _, body = text.removeprefix("# ").partition("\n\n")
-            if report.add(push(home, title, body)).problems:
-                break
-            marker.unlink()
+            sent = push(home, title, body, reached)
+            report.problems += [problem for problem in sent.problems if problem not in report.problems]
+            with home.lock(_LOCK):
+                if marker.read_text().startswith(name):  # unless a later notice has taken its place
+                    if sent.problems:
+                        save_atomic(marker, " ".join([name, *reached]).encode())
+                    else:
+                        marker.unlink()
     return report
 
 
-def push(home: Home, title: str, body: str) -> Report:
-    """Send through Apprise, if the user named any service."""
-    urls = home.settings.notify.urls
-    if not urls:
-        return Report()
-    import apprise
-
-    services = apprise.Apprise()
-    if not all(services.add(url.get_secret_value()) for url in urls):
-        return Report(problems=["notify.urls holds a URL that Apprise does not know. Correct it in trident.toml."])
-    if not services.notify(title=title, body=body, body_format=apprise.NotifyFormat.TEXT):
-        return Report(problems=["A service in notify.urls did not take a notification. Check its URL and the network."])
-    return Report()
+def push(home: Home, title: str, body: str, reached: list[str] | None = None) -> Report:
+    """Send through Apprise. `reached` has the ids of the services to leave out, and gains those that take it."""
+    reached, report = [] if reached is None else reached, Report()
+    for url in (each.get_secret_value() for each in home.settings.notify.urls):
+        if make_id(url) in reached:
+            continue
+        if problem := _send(url, title, body):
+            report.problems.append(problem)
+        else:
+            reached.append(make_id(url))
+    return report
 
 
 def prune_notices(home: Home, agent: str) -> None:
@@ -83,7 +87,20 @@ def prune_notices(home: Home, agent: str) -> None:
 
 
 def _queued(folder: Path, queue: str) -> list[tuple[Path, str]]:
-    notices = sorted((folder / marker.read_text(), marker) for marker in (folder / queue).glob("[!.]*"))
+    """A marker holds the name of its notice, and then the services that have it."""
+    notices = sorted((folder / marker.read_text().split()[0], marker) for marker in (folder / queue).glob("[!.]*"))
     texts = [(marker, notice.read_text(encoding="utf-8").strip()) for notice, marker in notices if notice.exists()]
     # A title alone is what is left of a notice whose memories were forgotten.
     return [(marker, text) for marker, text in texts if "\n" in text]
+
+
+def _send(url: str, title: str, body: str) -> str | None:
+    """Returns what went wrong."""
+    import apprise
+
+    service = apprise.Apprise()
+    if not service.add(url):
+        return "notify.urls holds a URL that Apprise does not know. Correct it in trident.toml."
+    if not service.notify(title=title, body=body, body_format=apprise.NotifyFormat.TEXT):
+        return "A service in notify.urls did not take a notification. Check its URL and the network."
+    return None

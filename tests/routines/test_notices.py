@@ -24,6 +24,14 @@ def test_a_failed_push_is_reported_and_sent_later(configure, webhook):
     assert len(webhook.received) == 1
 
 
+def test_a_service_that_keeps_failing_repeats_nothing_to_the_others(configure, webhook):
+    home = configure(f'[notify]\nurls = ["{webhook.url}", "nosuchservice://x"]')
+    for subject in ("backup", "briefing"):
+        assert notify(home, f"{subject}:today", subject, "News.").problems
+    assert send_unsent(home, "main").problems
+    assert [sent["title"] for sent in webhook.received] == ["backup", "briefing"]
+
+
 def test_only_the_latest_on_a_subject_waits_and_old_files_go(home, clock):
     for day in ("Monday", "Tuesday"):
         notify(home, f"briefing:{day}", day, "News.")
