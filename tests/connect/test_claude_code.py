@@ -43,6 +43,12 @@ def test_connecting_twice_and_disconnecting_leaves_the_users_own_settings(folder
     assert not Home.open().settings.sources.paths and not load_tokens(Home.open())
 
 
+def test_moving_to_its_own_agent_stops_filing_its_transcripts_under_main(folder):
+    claude_code.connect(Home.open(), "main")
+    claude_code.connect(Home.open(), "code")
+    assert not Home.open().settings.sources.paths
+
+
 def test_settings_that_cannot_be_read_are_left_alone(folder, home):
     (folder / "settings.json").write_text('{"model": ')
     with pytest.raises(TridentError, match=r"settings\.json is not JSON"):

@@ -16,6 +16,7 @@ from trident.connect.record import (
     changes_to,
     drop_record,
     keep_copy,
+    load_record,
     require_record,
     save_record,
     settings_tree,
@@ -60,6 +61,8 @@ def connect(home: Home, agent: str) -> Report:
     if agent == MAIN_AGENT:
         paths = list(dict.fromkeys([*paths, str(folder / "projects")]))
         (folder / "projects").mkdir(parents=True, exist_ok=True)
+    elif (earlier := load_record(home, TARGET)) and earlier.settings:
+        paths = [path for path in paths if path != str(folder / "projects")]
     changes = changes_to(settings_tree(home), [(["sources", "paths"], paths, "")])
     save_record(home, TARGET, Record([], changes, str(folder)))
     issue_token(home, TARGET, "trusted")
