@@ -9,6 +9,7 @@ FILLER = "█"  # covers each erased character, so that the spans round it keep 
 ItemType = Literal["message", "memory", "note", "summary"]
 # "deleted" is from a conversation deleted in its agent: a deep search finds it, and it is never injected.
 State = Literal["current", "forgotten", "deleted"]
+Tier = Literal["hot", "warm", "cold", "archive"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

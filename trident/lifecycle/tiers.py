@@ -5,13 +5,14 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from trident.home import Home
+from trident.items import Tier
 from trident.lifecycle.tuning import importance_threshold
 from trident.settings.lifecycle import TierRules
 from trident.stages import Report
 from trident.store.audit import Event, record_events
 from trident.store.changes import announce
 from trident.store.database import Database, transaction
-from trident.store.memories import CURRENT, MemoryRecord, Tier, get_memories, select_memories, set_state
+from trident.store.memories import CURRENT, MemoryRecord, get_memories, select_memories, set_state
 
 # Numbers, words of five letters or more, and pairs of Chinese or Japanese characters.
 _DISTINCTIVE = re.compile(r"(?=([\u3040-\u30ff\u3400-\u9fff]{2}))|(\d[\d.:]*\d|[^\W\d_\u3040-\u9fff]{5,})")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from trident.items import Tier
 from trident.operations.definition import About, Call, operation
 from trident.operations.results import Branch, Entry, Excerpt, Explanation, Recalled
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
 MAX_QUERY_CHARS = 2_000_000
 MAX_LIMIT = 1000
 
-Tier = Literal["hot", "warm", "cold", "archive"]
 Order = Literal["newest", "oldest", "importance", "uses", "last_used", "kind"]
 Tiers = Annotated[Sequence[Tier], About("Only memories in these tiers.")]
 Kinds = Annotated[Sequence[str], About("Only these kinds of memory, such as decision, or roles, such as user.")]

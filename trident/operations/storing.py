@@ -6,6 +6,7 @@ from typing import Any
 from trident.audience import NOBODY
 from trident.erasure.tombstones import load_tombstones
 from trident.errors import TridentError
+from trident.items import Tier
 from trident.lifecycle.manage import set_pinned
 from trident.lifecycle.tiers import move_to_tier, starting_tier
 from trident.lifecycle.writes import acknowledged, write_memory
@@ -22,7 +23,6 @@ from trident.store.database import Database
 from trident.store.items import memory_item
 from trident.store.memories import (
     MemoryRecord,
-    Tier,
     add_memories,
     get_memories,
     new_memory,

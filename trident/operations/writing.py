@@ -2,8 +2,8 @@
 
 from typing import Annotated, Literal
 
+from trident.items import Tier
 from trident.operations.definition import About, Call, operation
-from trident.operations.reading import Tier
 from trident.operations.results import Context, Entry, Forgetting
 
 MAX_MEMORY_CHARS = 4_000

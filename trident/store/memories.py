@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 from trident.audience import OWNER
 from trident.ids import make_id
+from trident.items import Tier
 from trident.store.changes import Layer, announce
 from trident.store.database import Database, Parameters, Row
 
 Origin = Literal["owner", "other", "assistant", "tool", "note"]
 Status = Literal["active", "forgotten", "withdrawn"]
-Tier = Literal["hot", "warm", "cold", "archive"]
 
 CURRENT = "status = 'active' AND valid_until IS NULL"  # `MemoryRecord.current`, as SQL
 

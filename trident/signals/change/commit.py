@@ -6,6 +6,7 @@ from functools import cache
 
 from trident.entities.records import Described, store_entities
 from trident.ids import make_id
+from trident.items import Tier
 from trident.lifecycle.tiers import record_uses, starting_tier
 from trident.signals.change.keys import store_keys
 from trident.signals.change.ledger import Ledger, Outcome
@@ -15,7 +16,6 @@ from trident.store.database import Database
 from trident.store.memories import (
     Evidence,
     MemoryRecord,
-    Tier,
     add_evidence,
     add_memories,
     get_memories,

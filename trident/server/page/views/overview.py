@@ -8,10 +8,11 @@ from starlette.responses import Response
 
 from trident.audience import Caller
 from trident.health.results import last_results
+from trident.items import Tier
 from trident.llm.budget import spend
 from trident.markdown.location import agents
 from trident.operations.counting import KEPT, METRICS_DAYS
-from trident.operations.reading import Tier, list_memories
+from trident.operations.reading import list_memories
 from trident.routines.due import deadlines
 from trident.runtime.endpoint import configured_endpoint, lasting_endpoint
 from trident.runtime.ledger import ledger
