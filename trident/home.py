@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from trident.audience import MAIN_AGENT
 from trident.errors import TridentError
+from trident.heaps import share_heaps
 from trident.settings import SETTINGS_FILE, Settings, load_settings
 
 Clock = Callable[[], datetime]
@@ -35,6 +36,7 @@ class Home:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str] | None = None, clock: Clock = system_clock) -> "Home":
+        share_heaps()
         folder = Path(path or os.environ.get("TRIDENT_HOME") or "~/.trident").expanduser().resolve()
         try:
             (folder / "locks").mkdir(parents=True, exist_ok=True)

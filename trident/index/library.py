@@ -1,6 +1,5 @@
 """Imports LanceDB, which is most of what a command takes to start."""
 
-import ctypes
 import os
 import sys
 from contextlib import ExitStack, suppress
@@ -10,8 +9,6 @@ from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 REST_CLIENT = "lance_namespace_urllib3_client"
-M_ARENA_MAX = -8  # from glibc's malloc.h
-HEAPS = 2
 
 
 @cache
@@ -21,7 +18,6 @@ def import_lancedb() -> Any:
     Building each on its first use saves two thirds of the import.
     """
     os.environ.setdefault("LANCEDB_LOG", "off")  # its warnings would land in every command's output
-    _share_heaps()
     _run_on_first_use(REST_CLIENT)
     with ExitStack() as undo:
 
@@ -34,13 +30,6 @@ def import_lancedb() -> Any:
             if sys.version_info < (3, 12):  # LanceDB's decorator then disassembles its caller for each method
                 replace(vars(import_module("overrides")), "override", import_module("typing_extensions").override)
         return import_module("lancedb")
-
-
-def _share_heaps() -> None:
-    """LanceDB runs hundreds of threads. glibc gives them eight heaps a core, and each keeps what was freed in it."""
-    if sys.platform == "linux" and "MALLOC_ARENA_MAX" not in os.environ:
-        with suppress(AttributeError):  # musl has one heap, and no such setting
-            ctypes.CDLL(None).mallopt(M_ARENA_MAX, HEAPS)
 
 
 def _run_on_first_use(name: str) -> None:
