@@ -6,6 +6,7 @@ from typing import Any, get_args
 from starlette.responses import Response
 
 from trident.errors import TridentError
+from trident.items import Tier
 from trident.operations import reading as operations
 from trident.operations.results import Entry
 from trident.server.page.visit import Visit
@@ -22,7 +23,7 @@ SELECTIONS = {
     "erase_requested": "To erase",
 }
 
-_TIERS = get_args(operations.Tier)
+_TIERS = get_args(Tier)
 
 
 def memories(visit: Visit) -> Response:
