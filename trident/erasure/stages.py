@@ -27,8 +27,8 @@ def hide(home: Home, tombstones: Tombstones) -> Report:
 
 def purge(home: Home, tombstones: Tombstones) -> Report:
     """Afterwards it is in no byte under the home."""
-    compact(home)
     problems = erase_from_index(home, tombstones).problems + erase_from_runs(home, tombstones)
+    compact(home)  # after the index, whose rewrite would come on top of the memory that DuckDB keeps
     discard_export(home)
     snapshots = history.list_snapshots(home)
     report = erase_from_snapshots(home, snapshots, tombstones)
