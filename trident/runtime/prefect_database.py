@@ -72,11 +72,11 @@ def _create_from_models(database: Path) -> None:
     from sqlalchemy.dialects import sqlite
     from sqlalchemy.schema import CreateIndex, CreateTable
 
-    tables = Base.metadata.tables.values()
-    indexes = [
-        CreateIndex(index, if_not_exists=True) for table in tables for index in table.indexes
-    ]  # one is there twice
-    script = "".join(f"{each.compile(dialect=sqlite.dialect())};" for each in [*map(CreateTable, tables), *indexes])
+    script, dialect = "", sqlite.dialect()
+    for table in Base.metadata.tables.values():
+        script += f"{CreateTable(table).compile(dialect=dialect)};"
+        for index in table.indexes:  # the models declare one twice
+            script += f"{CreateIndex(index, if_not_exists=True).compile(dialect=dialect)};"
     for leftover in database.parent.glob(f"{database.name}*"):
         leftover.unlink()
     with _connect(database) as connection:
