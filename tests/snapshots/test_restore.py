@@ -3,8 +3,16 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.snapshots import contents, current_texts, found, remember, replace_with_empty_store, take_in
-from tests.support.stored import current_memories
+from tests.support.snapshots import (
+    contents,
+    current_texts,
+    found,
+    places_holding,
+    remember,
+    replace_with_empty_store,
+    take_in,
+)
+from tests.support.stored import current_memories, keep
 from trident.errors import NotFoundError, TridentError
 from trident.index import update
 from trident.lifecycle import manage
@@ -197,3 +205,13 @@ def test_a_restore_compares_only_what_differs_and_leaves_the_index_as_a_rebuild_
     held = update.indexed_ids(home)
     assert not +update.rebuild_index(home).counts
     assert update.indexed_ids(home) == held
+
+
+def test_going_back_to_before_an_agents_first_memory_clears_its_markdown(home):
+    remember(home, "I like tea")
+    create_snapshot(home, "before")
+    keep(home, "I work at Brantoxa", agent="the.coach")
+    render(home)
+    assert places_holding(home.workspace("the.coach"), "Brantoxa")
+    restore(home, "before")
+    assert places_holding(home.workspace("the.coach"), "Brantoxa") == []

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from trident.audience import MAIN_AGENT
 from trident.errors import TridentError
@@ -58,7 +59,9 @@ def _render_changes(home: Home, runner: Runner, report: Report, everything: bool
         changed = db.column(
             "SELECT DISTINCT agent FROM memories SEMI JOIN (FROM changes WHERE layer = 'markdown') USING (id)"
         )
-        places = [place for place in _places(db) if place.agent in changed or everything or _is_behind(db, place)]
+        places = [
+            place for place in _places(db, everything) if place.agent in changed or everything or _is_behind(db, place)
+        ]
     for place in places:
         _render_agent(home, place, runner, report, everything)
     if changes:
@@ -66,10 +69,12 @@ def _render_changes(home: Home, runner: Runner, report: Report, everything: bool
             settle(db, changes)
 
 
-def _places(db: Database) -> list[Place]:
+def _places(db: Database, everything: bool = False) -> list[Place]:
     home = db.home
     agents = {*db.column("SELECT agent FROM memories UNION SELECT agent FROM buckets"), *home.settings.workspaces}
     agents |= {MAIN_AGENT} if home.settings.workspace else set()
+    if everything:  # a restored store may be older than an agent's first memory
+        agents |= {unquote(folder.name) for folder in home.own_workspace(MAIN_AGENT).parent.glob("[!.]*/")}
     settings = home.settings.model_dump_json(include={"timezone", "kinds", "markdown"})
     places = []
     for agent in sorted(agents):
