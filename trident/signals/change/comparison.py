@@ -210,7 +210,7 @@ def _swaps(old: Wording, new: Wording, kind: str) -> bool:
         return False
     if lost.shapes | gained.shapes <= VALUES:
         return _changes_value(old, new, lost, gained, kind)
-    return _chooses_again(old, new, lost, gained, kind) or _changes_attribute(new, lost, gained)
+    return _chooses_again(old, new, lost, gained, kind) or _changes_attribute(new, lost, gained, kind)
 
 
 def _fills_role(gap: _Gap) -> bool:
@@ -283,13 +283,15 @@ def _one_family(terms: frozenset[str], families: tuple[frozenset[str], ...]) -> 
     return any(terms <= family for family in families)
 
 
-def _changes_attribute(new: Wording, lost: _Gap, gained: _Gap) -> bool:
+def _changes_attribute(new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
     heads = [word.term for word in lost.before if word.shape not in JOINERS]
     if not lost.before or bool(lost.shapes & VALUES) != bool(gained.shapes & VALUES):
         return False
     both_named = lost.shapes == gained.shapes == {"name"}
     if new.change and _fills_same_place(lost, gained):
         return True
+    if kind == "correction" and both_named and (lost.before, lost.after) == (gained.before, gained.after):
+        return bool(heads) and lexicon.MANY_VERBS.isdisjoint(heads)
     if not heads:
         return False
     same_shapes = lost.shapes == gained.shapes and (lost.shapes != {"word"} or heads[-1] in lexicon.LOWER_CASE_NAMED)
@@ -315,17 +317,24 @@ def _fills_same_place(lost: _Gap, gained: _Gap) -> bool:
     verb = lost.before[-1 - (bool(lost.preposition) and len(lost.before) > 1)]
     if verb.term == "use" and lost.after[:1] and lost.after[0].term in ("for", "as"):  # one tool for one purpose
         return both_named and (bool(sorts[0] & sorts[1]) or not all(sorts))
-    if verb.shape != "copula" and verb.term not in ("use", "run", "store", "keep"):
+    is_kept_in = lost.preposition == "in" and any(word.term in ("store", "keep") for word in lost.before)
+    if not (is_kept_in or verb.shape == "copula" or verb.term in ("use", "run", "store", "keep")):
         return False
     if sorts[0] & sorts[1]:
         return not _is_offered_in_many(lost)
+    if both_named and lost.preposition == "in" and verb.shape != "copula":
+        return _is_town(lost) == _is_town(gained) and (_is_town(lost) or (is_kept_in and not any(sorts)))
     if verb.shape != "copula" or not _has_subject(lost) or (lost.terms | gained.terms) & lexicon.LANGUAGES:
         return False
     if lost.preposition in ("", "with"):
         return both_named and _names_provider(lost)
     if both_named:
-        return lost.preposition == "in" and all(is_town(" ".join(w.term for w in gap.words)) for gap in (lost, gained))
+        return lost.preposition == "in" and _is_town(lost) and _is_town(gained)
     return lost.shapes == gained.shapes == {"word"} and _same_sort(lost.terms, gained.terms)
+
+
+def _is_town(gap: _Gap) -> bool:
+    return is_town(" ".join(word.term for word in gap.words))
 
 
 def _names_provider(gap: _Gap) -> bool:
