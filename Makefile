@@ -28,7 +28,7 @@ lint: install
 	$(BIN)/python scripts/write_reference.py --check
 
 verify: install
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow --numprocesses 2 --dist worksteal --durations 10
 
 e2e: install
 	scripts/install_openclaw.sh .cache/openclaw
