@@ -31,6 +31,7 @@ def relations(home, name, caller=OWNER):
         ("Helena is my manager.", ["Helena manager_of I"]),
         ("My sister Lena lives in Oslo.", ["Lena lives_in Oslo", "Lena sister_of I"]),
         ("Larkspur runs on Postgres.", ["Larkspur uses Postgres"]),
+        ("We decided to go with Postgres 17 for Larkspur, for its constraints.", ["Larkspur uses Postgres"]),
         ("Priya owns a bike.", []),
         ("I own a house.", []),
         ("Caching leads to stale reads.", []),

@@ -40,13 +40,13 @@ _LIMITED = regex.compile(
 @dataclass(frozen=True, slots=True)
 class _Rule:
     predicate: str
-    pattern: regex.Pattern[str]
+    pattern: str  # compiled when a statement first needs it, since all of them take a quarter of a second
     subject_type: str
     object_type: str
 
 
 def _rule(predicate: str, subject_type: str, object_type: str, *patterns: str) -> list[_Rule]:
-    return [_Rule(predicate, regex.compile(pattern, regex.I), subject_type, object_type) for pattern in patterns]
+    return [_Rule(predicate, pattern, subject_type, object_type) for pattern in patterns]
 
 
 @lru_cache(1)
@@ -85,13 +85,13 @@ def _rules() -> dict[tuple[str, ...], list[_Rule]]:
         ("working on", "work on", "works on"): _rule(
             "works_on", "person", "project", rf"{_WHO}{_NOW} work(?:s|ing)? on (?:the |project )?(?P<object>{_NAME})"
         ),
-        (" use", "runs on", "built", "hosted"): _rule(
+        (" use", "runs on", "built", "hosted", " go with", "chose", "picked"): _rule(
             "uses",
             "project",
             "tool",
             rf"\b(?P<subject>{_NAME}){_NOW} (?:uses|runs on|built (?:on|with)|hosted on) (?P<object>{_NAME})",
-            rf"\b(?:we use|(?:decided|going|agreed) to use) (?P<object>{_NAME}) "
-            rf"for (?:the |project )?(?P<subject>{_NAME})",
+            rf"\b(?:we (?:use|chose|picked)|(?:decided|going|agreed) to (?:use|go with)) (?P<object>{_NAME})"
+            rf"(?: [\d.]+)? for (?:the |project )?(?P<subject>{_NAME})",
         ),
         (*KIN, *WORK_ROLES): _rule(
             "{role}_of",
@@ -123,7 +123,7 @@ def extract(text: str) -> tuple[tuple[Entity, ...], tuple[Link, ...]]:
     links: dict[Link, None] = {}
     rules = [rule for cues, rules in _rules().items() if any(cue in lowered for cue in cues) for rule in rules]
     for rule in () if rules and _LIMITED.search(text) else rules:
-        for match in rule.pattern.finditer(text):
+        for match in regex.finditer(rule.pattern, text, regex.I):
             found = match.groupdict()
             subject, target = found.get("subject") or SPEAKER, found.get("object") or SPEAKER
             role = (found.get("role") or "").lower()
