@@ -44,11 +44,12 @@ def test_a_snapshot_is_taken_only_when_something_changed(home, clock, transcript
 def test_private_files_and_secrets_stay_out_and_git_holds_only_pointers(home, configure, tmp_path, monkeypatch):
     workspace = tmp_path / "workspace"
     (workspace / "memory").mkdir(parents=True)
-    for name in ("SOUL.md", "USER.md", ".env", "memory/server.key"):
+    for name in ("SOUL.md", "USER.md", ".env", "memory/server.key", "memory/diary.md"):
         (workspace / name).write_text("private-marker")
     (workspace / "memory" / "notes.md").write_text("Feed the axolotl.\nexport SERVICE_TOKEN=q8Zr4Lm2Xv9Tb7Kd1Wn5\n")
     (workspace / "memory" / "wide.md").write_text("export TOKEN=q8Zr4Lm2Xv9Tb7Kd1Wn5", encoding="utf-16")
-    home = configure(f"workspace = '{workspace}'\n# old key: comment-marker\n[llm]\napi_key = 'key-marker'\n")
+    secrets = "# old key: comment-marker\n[llm]\napi_key = 'key-marker'\n"
+    home = configure(f"workspace = '{workspace}'\n{secrets}[sources]\nexclude = ['diary.md']\n")
     # Any of these would break the commit if git read them.
     (tmp_path / "gitconfig").write_text("[commit]\ngpgsign = true\n[core]\nhooksPath = /nowhere\nbare = true\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))

@@ -19,6 +19,7 @@ from trident.markdown.disk import read_text
 from trident.markdown.files import STATE_BLOCK, memory_files
 from trident.settings import SETTINGS_FILE, load_settings, read_toml
 from trident.settings.kinds import STANDING_FILE
+from trident.sources.exclusion import is_path_excluded
 from trident.sources.masking import mask
 
 MARKDOWN = "markdown/"
@@ -35,8 +36,10 @@ def documents(home: Home, agents: Iterable[str]) -> dict[str, Path]:
         roots = _roots(home, agent)
         for path in memory_files(home, agent):
             if place := next((place for place, root in roots.items() if path.is_relative_to(root)), None):
-                relative = path.relative_to(roots[place]).as_posix().replace("%", "%25").replace("\\", "%5C")
-                found[f"{MARKDOWN}{home.own_workspace(agent).name}/{place}/{relative}{COMPRESSED}"] = path
+                relative = path.relative_to(roots[place]).as_posix()
+                if not is_path_excluded(home, roots[place], relative):
+                    escaped = relative.replace("%", "%25").replace("\\", "%5C")
+                    found[f"{MARKDOWN}{home.own_workspace(agent).name}/{place}/{escaped}{COMPRESSED}"] = path
     return {name: path for name, path in found.items() if path.is_file()}
 
 
