@@ -103,3 +103,10 @@ def test_a_killed_writers_draft_goes_with_the_next_write(tmp_path):
     (tmp_path / "..MEMORY.md.trident-new.71.tmp").write_text("half a file")
     write_block(tmp_path / "MEMORY.md", "memories", "- I like tea")
     assert [path.name for path in tmp_path.iterdir()] == ["MEMORY.md"]
+
+
+def test_a_rerun_removes_the_copy_that_a_writer_left_when_it_was_killed_after_the_swap(tmp_path):
+    write_block(tmp_path / "MEMORY.md", "a", "new")
+    (tmp_path / ".MEMORY.md.trident-old").write_text("what was there before")
+    write_block(tmp_path / "MEMORY.md", "a", "new")
+    assert [path.name for path in tmp_path.iterdir()] == ["MEMORY.md"]

@@ -37,9 +37,10 @@ def read_text(path: Path) -> str:
 
 def swap_text(path: Path, old: str, new: str) -> bool:
     """Replace the file in one step, unless somebody changed it since `old` was read. No text removes it."""
-    if new == old:
-        return True
     try:
+        if new == old:
+            _drop_companions(path.resolve())  # a writer may have been killed just after it replaced the file
+            return True
         return _swap(path.resolve(), old, new, remove=not new and not path.is_symlink())
     except OSError as error:
         raise TridentError(f"Cannot write {path}: {error.strerror}. Check the disk and the permissions.") from error
@@ -52,7 +53,7 @@ def sweep_drafts(folder: Path) -> None:
 
 
 def _swap(path: Path, old: str, new: str, remove: bool) -> bool:
-    draft, replaced = (path.with_name(f".{path.name}.trident-{role}") for role in ("new", "old"))
+    draft, replaced = _companions(path)
     try:
         for name in os.listdir(path.parent) if path.parent.is_dir() else ():  # noqa: PTH208  (glob compiles a pattern)
             if name.startswith(f".{draft.name}."):  # a killed writer's, named for its process
@@ -73,5 +74,15 @@ def _swap(path: Path, old: str, new: str, remove: bool) -> bool:
             return False
         return True
     finally:
-        draft.unlink(missing_ok=True)
-        replaced.unlink(missing_ok=True)
+        _drop_companions(path)
+
+
+def _companions(path: Path) -> list[Path]:
+    """Where the new text waits, and where the old file stays until it is known to hold no edit."""
+    return [path.with_name(f".{path.name}.trident-{role}") for role in ("new", "old")]
+
+
+def _drop_companions(path: Path) -> None:
+    for companion in _companions(path):
+        if companion.exists():  # unlinking fails on a read-only disk even when there is no such file
+            companion.unlink()
