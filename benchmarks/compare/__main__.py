@@ -48,6 +48,8 @@ def keep_to_one_core() -> None:
 
 def measurements(path: Path, sizes: Sizes, scratch: Path) -> Iterator[tuple[str, Any]]:
     tuning, reporting = locomo(path, "tuning"), locomo(path, "reporting")
+    yield "ingest on all cores", apart(ours.ingest_rate, tuning + reporting)
+    keep_to_one_core()
     rate, recall = peer.ingest_and_ask(tuning, reporting, scratch / "mem0")
     yield "ingest", [apart(ours.ingest_rate, tuning + reporting), rate]
     yield "recall", [apart(measure, reporting, "reporting", None, False), recall]
@@ -105,7 +107,6 @@ def main() -> None:
     for size in sizes:
         corpus.ensure(arguments.locomo, size)
     peer.large_store(arguments.locomo, sizes.medium)
-    keep_to_one_core()
     results: Results = {"sizes": sizes, "load": []}
     with TemporaryDirectory() as scratch:
         for name, figures in measurements(arguments.locomo, sizes, Path(scratch)):

@@ -24,7 +24,8 @@ def tables(results: Results) -> str:
     header = ["Questions", *(f"{name} @{depth}" for name in ("Trident", "mem0") for depth in DEPTHS)]
     rows = [[each, *(f"{side[each][f'@{at}']:.3f}" for side in results["recall"] for at in DEPTHS)] for each in groups]
     load = f"The load average was between {min(results['load']):.1f} and {max(results['load']):.1f}."
-    return f"{targets}\n{markdown_table(header, rows)}\n{load}"
+    unpinned = f"On all of the machine's cores, Trident ingests {results['ingest on all cores']:.0f} messages a second."
+    return f"{targets}\n{markdown_table(header, rows)}\n{unpinned} {load}"
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
