@@ -9,6 +9,13 @@ from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 REST_CLIENT = "lance_namespace_urllib3_client"
+# Lance takes these from the environment alone.
+_SETTINGS = {
+    "LANCEDB_LOG": "off",  # its warnings would land in every command's output
+    # Its buffers are sized for cloud storage, and add 200 MB to training the index of 500,000 messages.
+    "LANCE_DEFAULT_FRAGMENT_READAHEAD": "2",
+    "LANCE_SHUFFLE_BATCH_BYTES": str(16 << 20),
+}
 
 
 @cache
@@ -17,7 +24,8 @@ def import_lancedb() -> Any:
 
     Building each on its first use saves two thirds of the import.
     """
-    os.environ.setdefault("LANCEDB_LOG", "off")  # its warnings would land in every command's output
+    for name, value in _SETTINGS.items():
+        os.environ.setdefault(name, value)
     _run_on_first_use(REST_CLIENT)
     with ExitStack() as undo:
 

@@ -22,7 +22,7 @@ from trident.index.state import (
     suspect,
     write_stamp,
 )
-from trident.index.table import DamagedIndexError, explained, open_table, select
+from trident.index.table import DamagedIndexError, close_tables, explained, open_table, select
 from trident.items import ItemType
 from trident.stages import INLINE, Report, Runner
 from trident.store.changes import Change, announce, count_waiting, settle, waiting
@@ -208,6 +208,8 @@ class _Update:
                     # Training takes too long for a write that somebody is waiting on.
                     state = _usable_state(home)
                     upkeep.compact(home, upkeep.train_when_grown(home, state) if pending.changes else state)
+                    if pending.changes:  # or a backfill would keep 300 MB of indexes that compactions replaced
+                        close_tables()
 
     def _write(self, state: IndexState, pending: _Pending) -> set[str]:
         difference = pending.difference
