@@ -86,6 +86,26 @@ def transcript(path: Path) -> None:
 
 
 @app.command()
+def changes(path: Path) -> None:
+    """Score lines of `replaces` or `stays`, an earlier message and a later one, with " | " between them."""
+    pairs = [line.split(" | ") for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+    turns = (
+        {"agent": f"pair-{n}", "session": str(time), "role": "user", "text": text, "time": str(time)}
+        for n, (_, *texts) in enumerate(pairs)
+        for text, time in zip(texts, (START, START + timedelta(weeks=6)), strict=True)
+    )
+    with _classified_turns(turns) as home, reading(home) as db:
+        earlier = db.rows("SELECT agent, valid_until FROM memory_versions WHERE valid_from = ?", [START])
+    kept, closed = {row["agent"] for row in earlier}, {row["agent"] for row in earlier if row["valid_until"]}
+    print("| Label | Pairs | Earlier one kept | Of those, replaced |\n" + "|---" * 4 + "|")
+    for label in ("replaces", "stays"):
+        agents = {f"pair-{n}" for n, pair in enumerate(pairs) if pair[0] == label}
+        print(
+            f"| {label} | {len(agents)} | {len(agents & kept)} | {_share(each in closed for each in agents & kept)} |"
+        )
+
+
+@app.command()
 def speed(path: Path) -> None:
     """CPU time of the built-in classifier alone, on a transcript's turns."""
     with _classified(path) as home, reading(home) as db:

@@ -31,6 +31,7 @@ from trident.signals.builtin.lexicon import CUE_MARK
 from trident.signals.builtin.statements import Statement, statements_of
 
 TRAINING_FOLDER = Path(__file__).parents[1] / "data" / "signals" / "train"
+KINDS_ONLY_FILE = TRAINING_FOLDER.with_name("kinds.txt")
 NOTHING = "none"
 MIN_OCCURRENCES = 2
 DIMENSIONS = 128
@@ -45,6 +46,7 @@ _NOT_KEPT = re.compile(r"\{([^{}]*)\}")
 class Example:
     statement: Statement
     label: str
+    kind_only: bool = False  # it has no say in what is kept
 
 
 def read_examples(path: Path) -> Iterator[Example]:
@@ -77,14 +79,15 @@ def with_unrelated_context(examples: Sequence[Example]) -> list[Example]:
 def train(examples: Sequence[Example]) -> Heads:
     labels = np.array([example.label for example in examples])
     roles = np.array([example.statement.role for example in examples])
+    judged = np.array([not example.kind_only for example in examples])
     vocabulary, words = _word_matrix(examples)
-    projection, points = _meaning_space(examples)
+    projection, points = _meaning_space(examples, judged)
     emphasis = np.array([[CUE_EMPHASIS if feature.startswith(CUE_MARK) else 1] for feature in vocabulary])
     words = words.multiply(emphasis.T).tocsr()
     shared_words = (words @ words.T).toarray()
-    alone, alone_bias = _fit("words alone", shared_words, labels)
+    alone, alone_bias = _fit("words alone", shared_words, labels, judged)
     like_meaning = nearness(points, points) * (roles[:, None] == roles)
-    votes, bias = _fit("words and meaning", shared_words + like_meaning, labels)
+    votes, bias = _fit("words and meaning", shared_words + like_meaning, labels, judged)
     return Heads(
         vocabulary,
         words_only=np.vstack([words.T @ alone * emphasis, alone_bias]),
@@ -105,24 +108,25 @@ def _word_matrix(examples: Sequence[Example]) -> tuple[dict[str, int], sparse.cs
     return {feature: column for column, feature in enumerate(vectoriser.feature_names_)}, matrix
 
 
-def _meaning_space(examples: Sequence[Example]) -> tuple[Floats, Floats]:
+def _meaning_space(examples: Sequence[Example], judged: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     embedder = local_embedder()
     meanings = np.array([meaning_of(*embedder.encode([example.statement.in_context])) for example in examples])
-    axes = PCA(DIMENSIONS, svd_solver="covariance_eigh").fit(meanings)
+    axes = PCA(DIMENSIONS, svd_solver="covariance_eigh").fit(meanings[judged])
     projection = np.vstack([axes.components_.T, -axes.mean_ @ axes.components_.T])
     return projection, project(meanings, projection)
 
 
-def _fit(name: str, kernel: Floats, labels: NDArray[np.str_]) -> tuple[Floats, Floats]:
+def _fit(name: str, kernel: Floats, labels: NDArray[np.str_], judged: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """Kernel ridge regression. Returns each example's votes, and the bias."""
     kept = labels != NOTHING
-    keep_votes, keep_left_out = _ridge(kernel, np.where(kept, 1.0, -1.0)[:, None])
+    keep_votes, keep_left_out = _ridge(kernel[np.ix_(judged, judged)], np.where(kept[judged], 1.0, -1.0)[:, None])
     kind_votes, kind_left_out = _ridge(kernel[np.ix_(kept, kept)], (labels[kept, None] == np.array(KINDS)) * 1.0)
-    odds = LogisticRegression().fit(keep_left_out, kept)
+    odds = LogisticRegression().fit(keep_left_out, kept[judged])
     votes, bias = np.zeros((len(labels), 1 + len(KINDS)), np.float32), np.zeros(1 + len(KINDS), np.float32)
-    votes[:, :1], votes[kept, 1:], bias[:1] = keep_votes * odds.coef_, kind_votes, odds.intercept_
+    votes[judged, :1], votes[kept, 1:], bias[:1] = keep_votes * odds.coef_, kind_votes, odds.intercept_
     right_kind = np.mean(np.array(KINDS)[kind_left_out.argmax(axis=1)] == labels[kept])
-    print(f"{name}, leaving one out: keep or drop {odds.score(keep_left_out, kept):.3f}, kind {right_kind:.3f}")
+    right_verdict = odds.score(keep_left_out, kept[judged])
+    print(f"{name}, leaving one out: keep or drop {right_verdict:.3f}, kind {right_kind:.3f}")
     return votes, bias
 
 
@@ -138,6 +142,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=WEIGHTS_FILE)
     output = parser.parse_args().output
     examples = [example for path in sorted(TRAINING_FOLDER.glob("*.txt")) for example in read_examples(path)]
+    examples += [replace(example, kind_only=True) for example in read_examples(KINDS_ONLY_FILE)]
     heads = train(with_unrelated_context(examples))
     heads.save(output)
     print(f"{len(examples)} sentences, {len(heads.vocabulary)} word features, {output.stat().st_size // 1024} KB")

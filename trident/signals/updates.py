@@ -14,7 +14,8 @@ IMPORTANCE = 0.5
 
 _CUE = re.compile(
     r"\b(?:(?:is|are|'s|am|'m|I|we) now|now[.!]?$|now \w+s\b|no longer|any ?more|moved|switched|changed|pushed"
-    r"|postponed|extended|rescheduled|took over|stopped|hate|owns|works? (?:at|for)|lives? in"
+    r"|postponed|extended|rescheduled|took over|stopped|hate|owns|works? (?:at|for)|lives? in|instead|wrong"
+    r"|(?:up|down) to|went (?:up|down)|raised|lowered|cut|bumped|slipped|increased|reduced|upgraded|renamed|called off"
     rf"|(?:{ENDING_VERB}|m off)\b)",
     re.IGNORECASE | re.MULTILINE,
 )

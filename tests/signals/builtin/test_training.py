@@ -61,6 +61,18 @@ def test_the_benchmark_counts_misses_junk_and_wrong_kinds(tmp_path):
     assert "| all | 4 | 0.667 (2/3) | 0.667 (2/3) | 0.500 (1/2) |" in printed
 
 
+def test_the_benchmark_counts_missed_and_wrong_replacements(tmp_path):
+    path = tmp_path / "changes.txt"
+    path.write_text(
+        "replaces | I work at Acme. | I now work at Birch.\n"
+        "replaces | I work at Acme. | I love figs.\n"
+        "stays | I work at Acme. | I now work at Birch.\n"
+        "stays | thanks | ok\n"
+    )
+    printed = run("benchmarks.signals", "changes", path)
+    assert "| replaces | 2 | 2 | 0.500 (1/2) |\n| stays | 2 | 1 | 1.000 (1/1) |" in printed
+
+
 @pytest.mark.slow
 def test_the_benchmark_scores_the_model_alone(tmp_path):
     path = write_cases(tmp_path / "cases.jsonl", ("I hate olives", ["preference"]))

@@ -21,7 +21,7 @@ _BREAK = re.compile(
 )
 _OPENING = re.compile(rf"(?P<subject>(?:[\w'-]+ ){{1,3}}?)(?P<verb>{_VERB})")
 _PERSON = re.compile(r"s?he(?:'s| is)?\b", re.IGNORECASE)
-_DEPENDS = re.compile(r"(?:it|its|they|that|this|which|there)\b", re.IGNORECASE)
+_DEPENDS = re.compile(r"(?:it|its|they|that|this|which|there|[\w ]{1,30} (?:was|were) too)\b", re.IGNORECASE)
 _DETAIL = re.compile(r", (?=(?:at|in|on|with|an?|the|which|where|who|please|by|as|from|near|since)\b)")
 _COMPANION = re.compile(r"\b(?:my|our) ([a-z]+) ([A-Z]\w+)\b(?!')")
 

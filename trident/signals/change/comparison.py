@@ -8,6 +8,7 @@ from trident.signals.change import lexicon
 from trident.signals.change.claims import claims_of, companions_in
 from trident.signals.change.endings import ends
 from trident.signals.change.likeness import likeness
+from trident.signals.change.revisions import revises
 from trident.signals.change.slots import fills_same_slot, is_town, slots_of
 from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording, read_wording
 
@@ -93,7 +94,7 @@ def _outdates(older: Said, newer: Said) -> bool:
     old, new = older.wording, newer.wording
     if old.points_outside or new.unsure or new.adds:
         return False
-    if fills_same_slot(older, newer) or ends(older, newer):
+    if fills_same_slot(older, newer) or ends(older, newer) or revises(older, newer):
         return True
     return any(
         not reading.points_outside and (_denies(old, reading) or _swaps(old, reading, newer.kind))
@@ -223,7 +224,7 @@ def _is_age(gap: _Gap) -> bool:
 
 
 def _names_one_thing(gap: _Gap) -> bool:
-    return len(gap.terms) <= 2 or gap.shapes <= VALUES | {"name"}
+    return gap.terms.isdisjoint(lexicon.POINTERS) and (len(gap.terms) <= 2 or gap.shapes <= VALUES | {"name"})
 
 
 def _changes_value(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
@@ -233,8 +234,9 @@ def _changes_value(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: s
         return False  # as in "Flight 447 leaves at nine"
     times = {"date", "time", "weekly"}
     is_hour = gained.before[-1].term == "at" or lost.before[-1].term == "at"
-    if new.change:
-        return bool(lost.shapes & gained.shapes) or (lost.shapes | gained.shapes) - {"number"} <= times
+    if new.change:  # a bare number may be an hour or a day of the month
+        is_a_when = lost.shapes != {"number"} or is_hour or lost.preposition in ("on", "by")
+        return bool(lost.shapes & gained.shapes) or (is_a_when and (lost.shapes | gained.shapes) - {"number"} <= times)
     is_due = any(word.term in ("due", "deadlin") for word in old.words) and len(lost.terms) == 1
     if old.indefinite or new.indefinite or len(lost.terms) > 1 or (len(gained.terms) > 1 and not is_due):
         return False
@@ -298,13 +300,17 @@ def _changes_attribute(new: Wording, lost: _Gap, gained: _Gap, kind: str) -> boo
     is_value = lost.before[-1].shape == "copula" and not lost.after and not gained.after
     is_single = heads[-1] in lexicon.SINGLE_ATTRIBUTES and (both_named or (new.change and same_shapes))
     if is_value and (is_single or lexicon.stem("favourite") in heads):
-        return bool(gained.before) and (gained.before[-1].shape == "copula" or new.change == 2)
+        joiner = gained.before[-1].shape if gained.before else ""
+        return joiner == "copula" or (new.change == 2 and joiner in JOINERS)
     if heads[-1] in ("call", "name") and both_named and not lost.after:
         return any(word.shape in ("self", "copula") for word in lost.before[1:])
     moved = new.change == 2 and any(word.term in lexicon.CHANGES for word in gained.before)
     is_single = heads[-1] in lexicon.SINGLE_VERBS and lost.preposition == gained.preposition
+    is_single &= heads[-1] != "report" or lost.preposition == "to"
+    if lexicon.differ_in_sort(lost.terms, gained.terms) or (moved and gained.preposition != "to" and not is_single):
+        return False
     return bool(new.change and (is_single or moved or new.says_instead)) and (
-        both_named or _same_sort(lost.terms, gained.terms)
+        both_named or (len(lost.terms) == 1 and _same_sort(lost.terms, gained.terms))
     )
 
 
@@ -313,10 +319,14 @@ def _fills_same_place(lost: _Gap, gained: _Gap) -> bool:
     if lost.before[-2:] != gained.before[-2:]:
         return False
     both_named = lost.shapes == gained.shapes == {"name"}
-    sorts = [_sorts_of(gap.terms) for gap in (lost, gained)]
+    sorts = [lexicon.sorts_of(gap.terms) for gap in (lost, gained)]
     verb = lost.before[-1 - (bool(lost.preposition) and len(lost.before) > 1)]
     if verb.term == "use" and lost.after[:1] and lost.after[0].term in ("for", "as"):  # one tool for one purpose
         return both_named and (bool(sorts[0] & sorts[1]) or not all(sorts))
+    if any(sort in lexicon.SORTS for sort in sorts[0] & sorts[1]) and verb.term not in lexicon.MANY_VERBS:
+        return not _is_offered_in_many(lost)
+    if both_named and lost.preposition == "with" and verb.term in ("insur", "regist"):
+        return True
     is_kept_in = lost.preposition == "in" and any(word.term in ("store", "keep") for word in lost.before)
     if not (is_kept_in or verb.shape == "copula" or verb.term in ("use", "run", "store", "keep")):
         return False
@@ -341,10 +351,6 @@ def _names_provider(gap: _Gap) -> bool:
     """As in "my barber is Tony" and "our insurance is with Allianz"."""
     subject = [word.term for word in gap.before if word.shape not in JOINERS]
     return gap.before[0].shape == "self" and not gap.after and subject[-1] in lexicon.PROVIDERS
-
-
-def _sorts_of(terms: frozenset[str]) -> set[object]:
-    return {sort for sort in lexicon.SORTS if terms in sort} | {sort for sort in lexicon.RIVALS if terms <= sort}
 
 
 @lru_cache(1024)

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from trident.signals.change import lexicon
 from trident.signals.change.claims import claims_of
-from trident.signals.change.wording import JOINERS, Said, Word, words_in
+from trident.signals.change.clauses import clauses_of
+from trident.signals.change.wording import JOINERS, Said, Word, read_wording, words_in
+
+TIED_NAMES = 4
 
 _OWNING = "have|have got|got|own|is"
 _USING = r"use|am using|are using|run|drive|ride|wear|(?!work|live)\w+ with"
@@ -23,27 +26,44 @@ _ENDS = {
     "(?:switched|migrated|moved)(?: away)? (?:from|off)|stopped using": ("is", _USING, _BELONGING),
     "dropped|uninstalled": ("use|am using|are using",),
     "cancell?ed|unsubscribed from": (_OWNING, "use", _BELONGING),
-    "gave up|given up": ("use", _CONSUMING),
+    "gave up|given up": ("use|have|have got", _CONSUMING),
     "quit|came off|come off|am off|stopped taking": (_CONSUMING,),
     "left": (_BELONGING, _STUDYING),
     "graduated from|dropped out of": (_STUDYING,),
 }
-ENDING_VERB = "|".join(_ENDS)
+# Said of a name, these end whatever one did with it.
+_PARTING = (
+    "ditched|abandoned|scrap(?:ped)?|fired|dropped|uninstalled|cancell?ed|unsubscribed from|stopped using|gave up on"
+    "|parted ways with|withdrew from|replaced|swapped|(?:switched|migrated|moved)(?: away from| off)"
+)
+ENDING_VERB = "|".join([_PARTING, *_ENDS])
 
 _THING = r"(?P<thing>[^,;()]{1,60}?)"
 _HELD = re.compile(
     rf"(?:(?:I|we)(?: (?:currently|mostly|still|now))? (?P<verb>{_HAVING})"
-    rf"|(?:my|our)(?: [\w-]+){{1,2}} (?P<copula>is)) {_THING}(?: (?:for|as|every) [^,;]{{1,40}})?(?: now)?\W*",
+    rf"|(?:my|our)(?: [\w-]+){{1,2}} (?P<copula>is)) {_THING}(?: (?:for|as|every|at|that) [^,;]{{1,40}})?(?: now)?\W*",
     re.IGNORECASE,
 )
-_LATELY = r"now|recently|yesterday|for good|(?:last|this) (?:week|month|year)"
 _ENDED = re.compile(
-    rf"(?:(?:I|we) )?(?:(?:have|just|finally|recently|actually) )*(?P<verb>{ENDING_VERB}) {_THING}"
+    rf"(?:actually )?(?:(?:I|we) )?(?:(?:have|just|finally|recently|actually) )*(?P<verb>{ENDING_VERB}) {_THING}"
     rf"(?: (?P<link>with|for|to) (?!good\b)(?P<successor>[^,;()]{{1,40}}?))?"
-    rf"(?: (?:{_LATELY})(?: \([^)]*\))?)?(?: and (?:I |we |now )*(?:use|got|bought|switched|moved|went)\b.*)?\W*",
+    r"(?: now| recently| completely| entirely| this (?:month|year)(?: \([^)]*\))?)?\W*",
     re.IGNORECASE,
 )
-_LINK_OF = {"replaced": "with", "swapped": "for", "traded": "for", "switched": "to", "migrated": "to", "moved": "to"}
+_CALLED_OFF = re.compile(
+    r"(?P<thing>.{1,60}) (?:is|was|has been|got) (?:cancell?ed|called off|discontinued)(?: now)?\W*"
+    r"|(?:(?:I|we)(?:'ve| have)? )?(?:cancell?ed|called off|discontinued) (?P<object>.{1,60}?)\W*",
+    re.IGNORECASE,
+)
+# Not "my dad drives", nor "Tom is on".
+_ABOUT_ONESELF = re.compile(
+    r"(?!(?:my|our) \w+(?:'s| \w+s\b(?<! is)))(?:I|we|my|our|the|all)\b|\w+(?:ed|ing) |[\w ]{1,30} (?:are|is run) ",
+    re.IGNORECASE,
+)
+_CHOOSES = re.compile(r"(?:(?:I|we) (?:have )?)?(?:signed|hired|booked|joined|settled|went with)\b", re.IGNORECASE)
+_FOR_A_PURPOSE = ("ditched", "dropped", "left", "scrap", "scrapped")  # "dropped DHL for UPS", but also "for parcels"
+_LINK_OF = {"replaced": "with", "switched": "to", "migrated": "to", "moved": "to"}
+_LINK_OF |= dict.fromkeys(("swapped", "traded", *_FOR_A_PURPOSE), "for")
 _IN_FULL = [
     (re.compile(source, re.IGNORECASE), replacement)
     for source, replacement in (
@@ -57,7 +77,6 @@ _IN_FULL = [
 ]
 _UNSAID = frozenset(map(lexicon.stem, ("subscription", "membership", "account")))
 _COUNTED = re.compile(r"(?:an?|my|our|the) ", re.IGNORECASE)
-_TAKEN_BACK = re.compile(r"\b(?:but|though|then|again|kidding|by (?:mistake|accident))\b", re.IGNORECASE)
 _SETTING = frozenset({"for", "in", "on", "at", "to"})
 
 
@@ -65,26 +84,62 @@ class Tie(NamedTuple):
     verb: str
     thing: tuple[Word, ...]
     is_counted: bool  # "a Kindle" or "the Kindle", and not "Jira"
+    purpose: frozenset[str] = frozenset()  # the ending holds for this alone
 
 
 def ends(older: Said, newer: Said) -> bool:
     """Whether the newer statement gives up the very thing that the older one has."""
     endings = _endings_in(newer.text)
     held = _held_in(older.text) if endings else None
-    return held is not None and any(_fits(ended.verb, held.verb) and _is_same(held, ended) for ended in endings)
+    return _is_called_off(older, newer) or any(
+        (held and _fits(ended.verb, held.verb) and _is_same(held, ended)) or _parts_with(older, ended)
+        for ended in endings
+    )
+
+
+def _parts_with(older: Said, ended: Tie) -> bool:
+    """To ditch Zoom ends "Our calls are on Zoom", but not "Zoom needs a plugin" or "I know Zoom well"."""
+    old, text = older.wording, _in_full(older.text)
+    terms = {word.term for word in ended.thing}
+    if not re.fullmatch(_PARTING, ended.verb) or (ended.is_counted and ended.verb == "dropped"):
+        return False
+    if not terms | ended.purpose <= old.terms or old.terms & lexicon.ATTITUDES or old.negated or old.unsure:
+        return False
+    if (old.past and not _CHOOSES.match(text)) or not _ABOUT_ONESELF.match(text) or " and " in text:
+        return False
+    places = [n for n, word in enumerate(old.words) if word.term in terms]
+    if places[0] == 0 or any(old.words[n].shape != "name" for n in places):
+        return False
+    before, after = old.words[places[0] - 1].shape, next((word.shape for word in old.words[places[-1] + 1 :]), "")
+    return after != "word" and (before, after) != ("name", "name")  # "a Kindle case", "Hollow Oak Barn"
+
+
+def _is_called_off(older: Said, newer: Said) -> bool:
+    """Of something with one date. A weekly meeting that is cancelled is back the week after."""
+    calls = [match for clause in clauses_of(newer.text) if (match := _CALLED_OFF.fullmatch(clause))]
+    words = older.wording.words
+    dates = [n for n, word in enumerate(words) if word.shape == "date"]
+    if not calls or len(dates) != 1 or older.wording.past or re.search(r"\b(?:every|each)\b", older.text):
+        return False
+    subject = {word.term for word in words[: dates[0]] if word.shape not in JOINERS} - lexicon.MEASURING
+    named = ({word.term for word in _thing(call["thing"] or call["object"])} for call in calls)
+    return bool(subject) and any(terms - lexicon.MEASURING == subject for terms in named)
 
 
 def tied_terms(text: str) -> set[str]:
     """The words for what it has or gives up, by which the two statements find each other."""
     ties = [*_endings_in(text), *filter(None, (_held_in(claim.core) for claim in claims_of(text)))]
-    return {tie.thing[0].term for tie in ties}
+    names = [word.term for word in read_wording(text).content if word.shape == "name"]
+    return {tie.thing[0].term for tie in ties} | {*names[:TIED_NAMES]}
 
 
 @lru_cache(16_384)
 def _held_in(text: str) -> Tie | None:
     match = _HELD.fullmatch(_in_full(text))
     thing = _thing(match["thing"]) if match else ()
-    if not match or not thing or (match["copula"] and thing[0].shape != "name"):  # "my laptop is slow"
+    if not match or not thing or " and " in match["thing"]:  # the other thing would go with it
+        return None
+    if match["copula"] and thing[0].shape != "name":  # "my laptop is slow"
         return None
     verb = (match["verb"] or match["copula"]).lower()
     if verb in ("drive", "ride"):  # "a blue 2019 Volvo" goes by its make
@@ -94,17 +149,18 @@ def _held_in(text: str) -> Tie | None:
 
 @lru_cache(16_384)
 def _endings_in(text: str) -> tuple[Tie, ...]:
-    if _TAKEN_BACK.search(text):
-        return ()
     endings = []
-    for place, claim in enumerate(claims_of(text)):
-        spelt = _in_full(claim.text)
-        # With no subject, a later claim is about whoever the first is about.
+    for place, clause in enumerate(clauses_of(text)):
+        spelt = _in_full(clause)
+        # With no subject, a later clause is about whoever the first is about.
         if (match := _ENDED.fullmatch(spelt)) and (place == 0 or re.match(r"(?:I|we) ", spelt, re.IGNORECASE)):
             verb, thing = match["verb"].lower(), _thing(match["thing"])
             is_one_of_many = re.match(r"an? ", match["thing"])
-            if thing and not is_one_of_many and _is_outright(verb, match["link"], match["successor"] or ""):
-                endings.append(Tie(verb, thing, bool(_COUNTED.match(match["thing"]))))
+            successor = match["successor"] or ""
+            if thing and not is_one_of_many and _is_outright(verb, match["link"], successor):
+                plain = (word.term for word in _thing(successor) if word.shape != "name")
+                purpose = frozenset(plain if verb in _FOR_A_PURPOSE else ())
+                endings.append(Tie(verb, thing, bool(_COUNTED.match(match["thing"])), purpose))
     return tuple(endings)
 
 
@@ -123,7 +179,7 @@ def _fits(ending: str, having: str) -> bool:
 def _is_same(held: Tie, ended: Tie) -> bool:
     """A model's name may be left out: "the Volvo" is "a Volvo V60", but "my Kindle" is not "a Kindle case"."""
     had, lost = ([word.term for word in tie.thing] for tie in (held, ended))
-    if ended.verb == "sold" and not ended.is_counted:  # "sold AAPL" may leave some
+    if ended.purpose or (ended.verb == "sold" and not ended.is_counted):  # "sold AAPL" may leave some
         return False
     if re.fullmatch(r"dropped|c[ao]me off", ended.verb) and (held.is_counted or ended.is_counted):  # a table, a bike
         return False

@@ -11,6 +11,7 @@ from trident.settings.kinds import LOG_KIND
 from trident.signals.change.claims import claims_of
 from trident.signals.change.endings import tied_terms
 from trident.signals.change.lexicon import FAMILY
+from trident.signals.change.revisions import revised_terms
 from trident.signals.change.slots import slots_of
 from trident.signals.change.wording import VALUES, Said, Wording
 from trident.store.database import Database
@@ -33,6 +34,7 @@ def keys_of(memory: MemoryRecord) -> frozenset[int]:
         f"all {sorted(wording.terms) or memory.text.casefold()}",
         f"frame {sorted(frame)}",
         *(f"opens {claim}" for claim in _claim_openings(memory)),
+        *(f"opens {[term]}" for term in revised_terms(memory.text)),
         *(f"slot {slot.name}" for slot in slots_of(memory.text)),
         *(f"pair {pair}" for pair in combinations(terms[:PAIRED_TERMS], 2)),
         *(f"term {term}" for term in (wording.terms if len(wording.terms) <= SHORT_TERMS else ())),

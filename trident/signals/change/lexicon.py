@@ -43,6 +43,23 @@ PAST = _words("was were had did went got bought sold ran met paid took saw spent
 # Verbs that only join a subject to its value, so that "is on 8443" and "uses 8443" say the same.
 LINKS = _stems("use run listen set due deadline schedule decide decision go choose pick agree let have get keep make")
 CHANGES = _stems("move change switch push postpone reschedule extend migrate delay bump shift update rename")
+# They say that a value is another now, and nothing of what it is the value of.
+REVISING = CHANGES | _stems(
+    """cut raise lower increase reduce decrease drop rise rose jump trim upgrade downgrade slip put up down shorten
+    lengthen bring scale grow grown roll relax tighten renew rebook double halve transfer relocate wrong misread"""
+)
+PADDING = _stems(
+    """go over every each per month week day year annually monthly weekly daily about around roughly only all it being
+    onwards here finally bucks euros dollars pounds quid whole had give tell you sorry oops limit fee price"""
+)
+# A later statement may leave these out: "the plan costs 9", then "the plan is 12 now".
+MEASURING = _stems(
+    """cost charge pay take start begin allow expire launch close open end need last leave meet kick come happen live
+    sit hold book lock cap receive weigh spend host build store track handle send ship buy insure attend call service
+    plan tier main current usual regular"""
+)
+HAPPENS_ONCE = _stems("start begin expire launch close end")
+UNITS = _stems("mg mcg g kg ml gb mb tb gig gram utc gmt cet est pst minute hour second unit percent")
 # Nouns that a speaker may as well leave out.
 GENERIC = _stems("port server environment env date time number version back out up forward")
 
@@ -65,6 +82,9 @@ PROVIDERS = _stems(
 
 # One can do these to many things at once.
 MANY_VERBS = _stems("like speak learn know teach read study support integrate available compatible")
+
+# What is said with these stays true of a thing that was given up.
+ATTITUDES = _stems("like know learn miss recommend allergic born certified interested")
 
 # Choices that exclude each other.
 OPPOSITES = _families(
@@ -93,8 +113,21 @@ SORTS = _sorts(
     digitalocean linode ovh scaleway github-pages|wordpress ghost squarespace wix webflow hugo jekyll
     |jenkins circleci travis buildkite teamcity github-actions gitlab-ci|jira linear asana trello clickup youtrack
     |notion confluence obsidian evernote onenote logseq|dropbox google-drive onedrive icloud nextcloud|s3 gcs r2 minio
-    |gmail fastmail outlook protonmail|zoom google-meet teams webex|docker podman|playwright cypress selenium"""
+    |gmail fastmail outlook protonmail|zoom google-meet teams webex|docker podman|playwright cypress selenium
+    |stripe adyen braintree mollie paddle|datadog new-relic grafana grafana-loki honeycomb|sentry rollbar bugsnag
+    |sendgrid postmark mailgun ses resend|lastpass bitwarden 1password dashlane keepass|quickbooks xero freshbooks
+    |salesforce hubspot pipedrive|zendesk intercom freshdesk|auth0 okta clerk cognito keycloak|pagerduty opsgenie"""
 )
 TITLES = _stems("dr mr mrs ms prof")
 SYNONYMS = {stem("postgresql"): stem("postgres"), stem("favorite"): stem("favourite"), stem("color"): stem("colour")}
 FAMILY = {word: min(family) for family in (*OPPOSITES, *RIVALS) for word in family}
+
+
+def sorts_of(terms: frozenset[str]) -> set[object]:
+    return {sort for sort in SORTS if terms in sort} | {sort for sort in RIVALS if terms <= sort}
+
+
+def differ_in_sort(first: frozenset[str], second: frozenset[str]) -> bool:
+    """Whether both are known, and do different jobs."""
+    sorts = sorts_of(first), sorts_of(second)
+    return all(sorts) and not sorts[0] & sorts[1]

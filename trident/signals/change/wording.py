@@ -35,7 +35,7 @@ _TEMPORAL = _pattern(
     rf"\b(?P<weekly>{_DAY}s|(?:every|each) {_DAY})\b|(?:\b(?:{_DATE}) )?\((?P<resolved>{_ISO})\)|\b(?P<date>{_DATE})\b"
     r"|\b(?P<time>\d{1,2}(?::\d\d)? ?[ap]m|\d{1,2}:\d\d|noon|midnight)\b"
 )
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())}
 
 _REWRITES = [
@@ -92,12 +92,15 @@ _CHANGE_VERB = _pattern(
 )
 _NOW = _pattern(
     r"\b(?:(?<!^)now|now (?:I|we|my|our)|actually|any ?more|nowadays|(?:my|our) new|these days|going forward"
-    r"|no longer|used to|stopped|quit|left)\b|现在|^update:"
+    r"|from (?:here|now)|as of|no longer|used to|stopped|quit|left)\b|现在|^update:"
 )
-_ADDS = _pattern(r"\b(?:also|too|as well|another|second|additional|both|side|part[- ]time|other)\b|也|还")
+_ADDS = _pattern(
+    r"\b(?:also|too(?! (?!so|and|but|now)\w)|as well|plus|another|second|additional|both|side|part[- ]time"
+    r"|other)\b|也|还"
+)
 _UNSURE = _pattern(
     r"\b(?:if|whether|unless|maybe|perhaps|might|could|would|wish|hope|considering|thinking|probably|sometimes|said"
-    r"|says|temporarily|for now|now and (?:then|again)|this time|for once|suppose|imagine)\b|[?？]"
+    r"|says|discussed|temporarily|for now|now and (?:then|again)|this time|for once|suppose|imagine)\b|[?？]"
 )
 _PAST_FORM = _pattern(r"^(?:I|we|[A-Z]\w+)?(?: ?(?:just|have|recently))* ?\w{2,}[^e\W]ed\b")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
