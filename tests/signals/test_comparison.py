@@ -38,6 +38,7 @@ def test_pair(older, newer, verdict, rest, clock):
 
 WORDS = (
     "I my is not now on 8443 , . ; and from to moved prefer over instead of Friday (2026-03-13) Acme work at “ ” → 是"
+    " cut up $5 9:30 ditched dropped for cancelled the it's"
 )
 sentences = st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join) | st.text(max_size=40)
 

@@ -18,7 +18,7 @@ from trident.signals.builtin.topics import topic_of
 
 # Log-odds of being worth keeping. KEEP is above zero because signals are rarer in life than in the training data.
 WORTH_EMBEDDING = -2.5
-KEEP = 0.25
+KEEP = 0.125
 CONFIDENT = 1.5
 # Each further sentence is another chance to be wrong, so a long message must clear a higher bar.
 LENGTH_PENALTY = {"user": 0.5, "assistant": 1.0}
