@@ -1,5 +1,6 @@
 """Compares two statements by one speaker. When in doubt they are different: a wrong match hides a true fact."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -16,6 +17,10 @@ REPEAT_SIMILARITY = 0.95
 SYNONYM_SIMILARITY = 0.8
 SAME_SORT_SIMILARITY = 0.3
 GAP_TERMS = 4
+# "Rent went up by 50" means nothing without the earlier figure.
+_BY_HOW_MUCH = re.compile(
+    r"\b(?:up|down|rose|fell|(?:in|de)creased|raised|reduced|cut)(?: [^,;]{0,30}?by)? \W?\d(?!.* to )", re.IGNORECASE
+)
 _CHOOSING = frozenset(map(lexicon.stem, ("prefer", "decide", "choose", "pick", "go", "agree")))
 
 
@@ -92,7 +97,7 @@ def _outdated_claims(older: Said, newer: Said) -> list[bool]:
 
 def _outdates(older: Said, newer: Said) -> bool:
     old, new = older.wording, newer.wording
-    if old.points_outside or new.unsure or new.adds:
+    if old.points_outside or new.unsure or new.adds or _BY_HOW_MUCH.search(newer.text):
         return False
     if fills_same_slot(older, newer) or ends(older, newer) or revises(older, newer):
         return True
@@ -230,7 +235,8 @@ def _names_one_thing(gap: _Gap) -> bool:
 def _changes_value(old: Wording, new: Wording, lost: _Gap, gained: _Gap, kind: str) -> bool:
     if not lost.before or not gained.before or (kind == "trade" and not new.change):
         return False
-    if lost.shapes == {"number"} and len(lost.before) == 1 and lost.before[0].shape not in JOINERS and lost.after:
+    opens_with_noun = lost.before[0].shape not in JOINERS or lost.before[0].term in lexicon.GENERIC
+    if lost.shapes == {"number"} and len(lost.before) == 1 and opens_with_noun and lost.after:
         return False  # as in "Flight 447 leaves at nine"
     times = {"date", "time", "weekly"}
     is_hour = gained.before[-1].term == "at" or lost.before[-1].term == "at"

@@ -48,16 +48,17 @@ REVISING = CHANGES | _stems(
     """cut raise lower increase reduce decrease drop rise rose jump trim upgrade downgrade slip put up down shorten
     lengthen bring scale grow grown roll relax tighten renew rebook double halve transfer relocate wrong misread"""
 )
-PADDING = _stems(
-    """go over every each per month week day year annually monthly weekly daily about around roughly only all it being
-    onwards here finally bucks euros dollars pounds quid whole had give tell you sorry oops limit fee price"""
+PERIODS = _stems("day week month year daily weekly monthly annually")
+PADDING = PERIODS | _stems(
+    """go over every each per about around roughly only all it being onwards here finally bucks euros dollars pounds
+    quid whole had give tell you sorry oops limit fee price"""
 )
 # A later statement may leave these out: "the plan costs 9", then "the plan is 12 now".
 MEASURING = _stems(
     """cost charge pay take start begin allow expire launch close open end need last leave meet kick come happen live
-    sit hold book lock cap receive weigh spend host build store track handle send ship buy insure attend call service
-    plan tier main current usual regular"""
+    sit hold book lock cap receive weigh spend host build store track handle send ship buy insure attend call"""
 )
+VAGUE = _stems("service plan tier main current usual regular")
 HAPPENS_ONCE = _stems("start begin expire launch close end")
 UNITS = _stems("mg mcg g kg ml gb mb tb gig gram utc gmt cet est pst minute hour second unit percent")
 # Nouns that a speaker may as well leave out.

@@ -16,7 +16,8 @@ from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording,
 NAME_WORDS = 3
 SUBJECT_TERMS = 3
 _IDLE = lexicon.REVISING | lexicon.PADDING
-_OPTIONAL = _IDLE | lexicon.MEASURING | lexicon.UNITS
+_OPTIONAL = _IDLE | lexicon.MEASURING | lexicon.VAGUE | lexicon.UNITS
+_VERBS = lexicon.LINKS | lexicon.MEASURING | lexicon.REVISING
 _MONEY = re.compile(r"[$€£] ?\d|\d ?(?:€|k\b|euros?|dollars?|pounds|bucks|quid|usd|eur|gbp)", re.IGNORECASE)
 _AMOUNT = re.compile(rf"{_MONEY.pattern}|\d ?[%°]", re.IGNORECASE)
 _HOUR = re.compile(r"[12]?\d(?:\.[0-5]\d)?")
@@ -58,7 +59,8 @@ def _revises(older: Said, clause: Said, change: int) -> bool:
         return False
     if new.rejected and new.rejected.isdisjoint(old.terms) and not new.rejects_a_date:
         return False
-    if _MONEY.search(clause.text) and not _MONEY.search(older.text):
+    periods = [wording.terms & lexicon.PERIODS for wording in (old, new)]
+    if (all(periods) and periods[0] != periods[1]) or (_MONEY.search(clause.text) and not _MONEY.search(older.text)):
         return False
     exchange = _of_values(old.words, words) or (_of_names(old, words, new.rejected) if moved else None)
     if not exchange or not set(_strange(words, old.words)) <= set(exchange.gained):
@@ -121,8 +123,10 @@ def _has_unit(words: Words, at: int) -> bool:
 
 def _is_label(words: Words, at: int) -> bool:
     """A value ahead of the verb says which one is meant: "node 3 is up"."""
-    verbs = [n for n, word in enumerate(words) if word.shape in ("copula", "link") or word.term in _OPTIONAL]
-    return at == 0 or (words[at - 1].shape not in JOINERS and bool(verbs) and verbs[0] > at and at < 3)
+    verbs = [n for n, word in enumerate(words) if word.shape == "copula" or word.term in _VERBS]
+    if any(0 < n < at for n in verbs):  # the first word of "build 12" is no verb
+        return False
+    return at + 1 in verbs or all(word.shape != "preposition" for word in words[:at])
 
 
 def _of_names(old: Wording, new: Words, rejected: frozenset[str]) -> _Exchange | None:
