@@ -207,6 +207,29 @@ def test_a_kill_around_the_write_looks_like_no_edit(home, folder, rules, monkeyp
     assert str(files_under(folder)).count("Came later") == 3
 
 
+@pytest.mark.parametrize("after_writing", [False, True])
+def test_a_kill_around_emptying_a_file_looks_like_no_damage(home, standing, rules, monkeypatch, after_writing):
+    swap_text = buckets.swap_text
+
+    def killed(path, *texts):
+        if after_writing or path != standing:
+            swap_text(path, *texts)
+        if path == standing:
+            raise KilledError
+        return True
+
+    with transaction(home) as db:
+        set_state(db, [memory.id for memory in rules], status="forgotten")
+    with monkeypatch.context() as patch, pytest.raises(KilledError):
+        patch.setattr(buckets, "swap_text", killed)
+        render(home)
+    report = render(home)
+    assert set(report.counts) <= {"files_written"}
+    assert not report.notices
+    assert not standing.exists()
+    assert current_memories(home) == {}
+
+
 def test_an_edit_made_during_a_run_is_kept(home, standing, rules, monkeypatch):
     swap_text = buckets.swap_text
 

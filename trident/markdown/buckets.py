@@ -135,8 +135,10 @@ class BucketWriter:
             for bucket, page in jobs
             if bucket in frames
         }
+        # Without a checksum, a block that is gone after a kill is not taken for one that somebody removed.
+        emptied = {bucket: bucket._replace(checksum="") for bucket, (_, ids) in new.items() if not ids}
         with transaction(self.home) as db:
-            save_buckets(db, [bucket._replace(plan="", signature="") for bucket, _ in jobs])
+            save_buckets(db, [emptied.get(bucket, bucket)._replace(plan="", signature="") for bucket, _ in jobs])
             save_revisions(db, self.agent, {bucket.path: ids for bucket, (_, ids) in new.items() if ids})
         written = [
             self._as_written(bucket, page, new[bucket][0])
