@@ -4,6 +4,8 @@ import os
 import threading
 from pathlib import Path
 
+DRAFT_MARK = "trident-"  # by which a killed writer's drafts are found among the user's own files
+
 
 def save_atomic(path: Path, content: bytes) -> bool:
     """Replace the file in one step, keeping its mode. Returns False if it already held this content."""
@@ -12,7 +14,7 @@ def save_atomic(path: Path, content: bytes) -> bool:
     if exists and path.read_bytes() == content:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{threading.get_native_id()}.tmp")
+    draft = path.with_name(f".{path.name}.{DRAFT_MARK}{threading.get_native_id()}")
     try:
         with draft.open("wb") as file:
             draft.chmod(path.stat().st_mode if exists else 0o600)

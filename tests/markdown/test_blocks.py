@@ -100,7 +100,7 @@ def test_a_write_between_the_check_and_the_rename_is_kept(tmp_path, monkeypatch)
 
 
 def test_a_killed_writers_draft_goes_with_the_next_write(tmp_path):
-    (tmp_path / "..MEMORY.md.trident-new.71.tmp").write_text("half a file")
+    (tmp_path / "..MEMORY.md.trident-new.trident-71").write_text("half a file")
     write_block(tmp_path / "MEMORY.md", "memories", "- I like tea")
     assert [path.name for path in tmp_path.iterdir()] == ["MEMORY.md"]
 

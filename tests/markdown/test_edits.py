@@ -1,5 +1,7 @@
 import random
 import re
+import subprocess
+import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -228,6 +230,18 @@ def test_a_kill_around_emptying_a_file_looks_like_no_damage(home, standing, rule
     assert not report.notices
     assert not standing.exists()
     assert current_memories(home) == {}
+
+
+def test_what_a_killed_restore_was_saving_goes_when_everything_is_rendered(home, standing, rules):
+    before = set(standing.parent.iterdir())
+    dies_before_the_swap = (
+        "import os, pathlib, sys, trident.files; os.fsync = lambda _: os._exit(9);"
+        "trident.files.save_atomic(pathlib.Path(sys.argv[1]), b'private')"
+    )
+    subprocess.run([sys.executable, "-c", dies_before_the_swap, standing], check=False)
+    assert set(standing.parent.iterdir()) > before
+    render(home, everything=True)
+    assert set(standing.parent.iterdir()) == before
 
 
 def test_an_edit_made_during_a_run_is_kept(home, standing, rules, monkeypatch):

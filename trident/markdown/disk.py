@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from trident.errors import TridentError
-from trident.files import save_atomic
+from trident.files import DRAFT_MARK, save_atomic
 
 MAX_FILE_MB = 64
 MISSING = "missing"
@@ -48,7 +48,7 @@ def swap_text(path: Path, old: str, new: str) -> bool:
 
 def sweep_drafts(folder: Path) -> None:
     """Remove what a killed writer left behind, since it may hold text that has been erased."""
-    for leftover in folder.glob(".*.trident-*"):
+    for leftover in folder.glob(f".*.{DRAFT_MARK}*"):
         leftover.unlink(missing_ok=True)
 
 
@@ -79,7 +79,7 @@ def _swap(path: Path, old: str, new: str, remove: bool) -> bool:
 
 def _companions(path: Path) -> list[Path]:
     """Where the new text waits, and where the old file stays until it is known to hold no edit."""
-    return [path.with_name(f".{path.name}.trident-{role}") for role in ("new", "old")]
+    return [path.with_name(f".{path.name}.{DRAFT_MARK}{role}") for role in ("new", "old")]
 
 
 def _drop_companions(path: Path) -> None:
