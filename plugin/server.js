@@ -30,7 +30,9 @@ export class Server {
     const token = this.#read("tokens.json")?.[TOKEN_NAME]?.secret;
     if (!token) throw new Error("the plugin has no token; run `trident connect openclaw`");
     try {
-      return await request(url + route, token, body, signal);
+      const reply = await request(url + route, token, body, signal);
+      this.#startedAt = -Infinity; // the pause is for a server that fails to start, and this one did not
+      return reply;
     } catch (error) {
       if (error.code === "ECONNREFUSED") this.#spawn();
       throw error.name === "AbortError" ? new Error("its server did not answer in time") : error;
