@@ -32,6 +32,11 @@ class Claim(NamedTuple):
     depends: bool = False  # on the claim before it, with which it stands or falls
 
 
+def tidied(text: str) -> str:
+    """As much of it as is compared, with one kind of apostrophe and of space."""
+    return " ".join(text[:MAX_CHARS].replace("’", "'").split())
+
+
 @lru_cache(16_384)
 def claims_of(text: str) -> tuple[Claim, ...]:
     """A claim that leaves out its subject gets that of the first."""

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from trident.signals.change.claims import MAX_CHARS, MAX_CLAIMS
+from trident.signals.change.claims import MAX_CLAIMS, tidied
 
 _BREAK = re.compile(
     r"(?:[,;:!…]|(?<![A-Z][a-z])(?<!\b[A-Z])\.)+(?: |$)| [—–-] "
@@ -31,7 +31,7 @@ _DOES_NOT_LAST = re.compile(
 @lru_cache(16_384)
 def clauses_of(text: str) -> tuple[str, ...]:
     """There are none if the text says that the change is brief, undone, long past or only wished for."""
-    said = " ".join(text[:MAX_CHARS].replace("’", "'").split())
+    said = tidied(text)
     if _DOES_NOT_LAST.search(said):
         return ()
     clauses: list[str] = []

@@ -328,7 +328,7 @@ def _fills_same_place(lost: _Gap, gained: _Gap) -> bool:
     sorts = [lexicon.sorts_of(gap.terms) for gap in (lost, gained)]
     verb = lost.before[-1 - (bool(lost.preposition) and len(lost.before) > 1)]
     if verb.term == "use" and lost.after[:1] and lost.after[0].term in ("for", "as"):  # one tool for one purpose
-        return both_named and (bool(sorts[0] & sorts[1]) or not all(sorts))
+        return both_named and not lexicon.differ_in_sort(lost.terms, gained.terms)
     if any(sort in lexicon.SORTS for sort in sorts[0] & sorts[1]) and verb.term not in lexicon.MANY_VERBS:
         return not _is_offered_in_many(lost)
     if both_named and lost.preposition == "with" and verb.term in ("insur", "regist"):

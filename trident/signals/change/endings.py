@@ -8,7 +8,7 @@ from typing import NamedTuple
 from trident.signals.change import lexicon
 from trident.signals.change.claims import claims_of
 from trident.signals.change.clauses import clauses_of
-from trident.signals.change.wording import JOINERS, Said, Word, read_wording, words_in
+from trident.signals.change.wording import JOINERS, Said, Word, words_in
 
 TIED_NAMES = 4
 
@@ -126,10 +126,10 @@ def _is_called_off(older: Said, newer: Said) -> bool:
     return bool(subject) and any(terms - lexicon.MEASURING == subject for terms in named)
 
 
-def tied_terms(text: str) -> set[str]:
+def tied_terms(said: Said) -> set[str]:
     """The words for what it has or gives up, by which the two statements find each other."""
-    ties = [*_endings_in(text), *filter(None, (_held_in(claim.core) for claim in claims_of(text)))]
-    names = [word.term for word in read_wording(text).content if word.shape == "name"]
+    ties = [*_endings_in(said.text), *filter(None, (_held_in(claim.core) for claim in claims_of(said.text)))]
+    names = [word.term for word in said.wording.content if word.shape == "name"]
     return {tie.thing[0].term for tie in ties} | {*names[:TIED_NAMES]}
 
 

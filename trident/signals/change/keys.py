@@ -27,18 +27,19 @@ CANDIDATES = 8
 
 def keys_of(memory: MemoryRecord) -> frozenset[int]:
     """Statements that share most of their words, their opening or a relation share a key."""
-    wording = Said(memory.text, memory.kind).wording
+    said = Said(memory.text, memory.kind)
+    wording = said.wording
     frame = _frame(wording)
     terms = sorted({*frame, *wording.rejected, *wording.terms}, key=_hash)
     labels = [
         f"all {sorted(wording.terms) or memory.text.casefold()}",
         f"frame {sorted(frame)}",
         *(f"opens {claim}" for claim in _claim_openings(memory)),
-        *(f"opens {[term]}" for term in revised_terms(memory.text)),
+        *(f"opens {[term]}" for term in revised_terms(said)),
         *(f"slot {slot.name}" for slot in slots_of(memory.text)),
         *(f"pair {pair}" for pair in combinations(terms[:PAIRED_TERMS], 2)),
         *(f"term {term}" for term in (wording.terms if len(wording.terms) <= SHORT_TERMS else ())),
-        *(f"term {term}" for term in wording.rejected | tied_terms(memory.text)),
+        *(f"term {term}" for term in wording.rejected | tied_terms(said)),
     ]
     return frozenset(_hash(f"{memory.agent} {memory.audience} {label}") or 1 for label in labels)
 

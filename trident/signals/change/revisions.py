@@ -11,7 +11,7 @@ from typing import NamedTuple
 from trident.signals.change import lexicon
 from trident.signals.change.claims import claims_of
 from trident.signals.change.clauses import clauses_of
-from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording, read_wording
+from trident.signals.change.wording import JOINERS, VALUES, Said, Word, Wording
 
 NAME_WORDS = 3
 SUBJECT_TERMS = 3
@@ -38,21 +38,22 @@ def revises(older: Said, newer: Said) -> bool:
     return any(_revises(older, Said(clause, newer.kind), newer.wording.change) for clause in clauses_of(newer.text))
 
 
-def revised_terms(text: str) -> set[str]:
+def revised_terms(said: Said) -> set[str]:
     """What it gives a value or a name for. Two statements find each other by these, in whatever order they come."""
     terms: set[str] = set()
-    for clause in {*clauses_of(text), *(claim.core for claim in claims_of(text))}:
-        words = read_wording(clause).words
+    for clause in {*clauses_of(said.text), *(claim.core for claim in claims_of(said.text))}:
+        words = Said(clause, said.kind).wording.words
         if any(word.shape in VALUES or word.shape == "name" or word.term in lexicon.REVISING for word in words):
             terms.update([words[n].term for n in _telling(words) if words[n].shape not in VALUES][:SUBJECT_TERMS])
     return terms
 
 
 def _revises(older: Said, clause: Said, change: int) -> bool:
-    old, new = older.wording, read_wording(clause.text)
-    words = _without_actor(new.words, old)
+    old, new = older.wording, clause.wording
+    revising = lexicon.REVISING - old.terms
+    words = _without_actor(new.words, old, revising)
     ahead = takewhile(lambda word: word.shape not in VALUES, words)
-    moved = any(word.term in lexicon.REVISING - old.terms for word in ahead)
+    moved = any(word.term in revising for word in ahead)
     if new.negated or not (moved or change or _is_restated(older, clause)):
         return False
     if new.past and not moved:
@@ -69,9 +70,9 @@ def _revises(older: Said, clause: Said, change: int) -> bool:
     return bool(subject) and subject <= {word.term for word in words}
 
 
-def _without_actor(words: Words, old: Wording) -> Words:
+def _without_actor(words: Words, old: Wording, revising: frozenset[str]) -> Words:
     """Who made the change does not matter: "the landlord put the rent up"."""
-    at = next((n for n, word in enumerate(words) if word.term in lexicon.REVISING - old.terms), 0)
+    at = next((n for n, word in enumerate(words) if word.term in revising), 0)
     actor, changed = ({word.term for word in part} for part in (words[:at], words[at + 1 : at + 4]))
     is_transitive = not changed.isdisjoint(old.terms) and words[at + 1].shape != "preposition"
     return words[at:] if is_transitive and actor.isdisjoint(old.terms) else words

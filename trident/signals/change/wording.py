@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from trident.index.terms import words_of
 from trident.signals.change import lexicon
-from trident.signals.change.claims import MAX_CHARS, REASON
+from trident.signals.change.claims import REASON, tidied
 
 Shape = Literal["word", "name", "number", "version", "date", "time", "weekly", "link", "copula", "preposition", "self"]
 VALUES = frozenset({"number", "version", "date", "time", "weekly"})
@@ -143,7 +143,7 @@ class Said(NamedTuple):
 
 @lru_cache(16_384)
 def read_wording(text: str, corrects: bool = False) -> Wording:
-    said = " ".join(text[:MAX_CHARS].replace("’", "'").split())
+    said = tidied(text)
     change = 2 if corrects or _CHANGE_VERB.search(said) else int(bool(_NOW.search(said)))
     plain = REASON.sub("", _with_its_question(said))
     for pattern, replacement in _REWRITES:
