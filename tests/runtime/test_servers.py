@@ -76,8 +76,8 @@ def test_up_restarts_a_killed_worker_and_leaves_nothing_when_killed_itself(confi
         eventually(lambda: not children["work"].is_running() and worker_is_up(home))
         up.kill()
         eventually(lambda: not processes_of(home))
-    assert lasting_endpoint(home) is None
-    assert not worker_is_up(home)
+    # The system frees a dying process's locks some milliseconds after it stops showing its folder.
+    eventually(lambda: lasting_endpoint(home) is None and not worker_is_up(home), seconds=30)
 
 
 def test_up_says_when_its_port_is_taken(configure, cli):
