@@ -10,6 +10,7 @@ from trident.home import Home
 SERVER_LOCK = "prefect-server"
 WORKER_LOCK = "prefect-worker"
 UP_LOCK = "up"
+PROBE_LOCK = "probe"
 
 POLL_SECONDS = 0.1
 
@@ -17,7 +18,7 @@ POLL_SECONDS = 0.1
 def is_held(home: Home, lock: str) -> bool:
     """By another thread or process."""
     try:
-        with home.lock(lock, 0):
+        with home.lock(PROBE_LOCK), home.lock(lock, 0):  # asking takes the lock, so askers take turns
             return False
     except TridentError:
         return True
