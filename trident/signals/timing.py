@@ -4,9 +4,11 @@ import re
 from datetime import date, datetime, tzinfo
 from typing import NamedTuple
 
-from trident.dates import WEEKDAYS, DateSpan, Prefer, find_dates
+from trident.dates import WEEKDAYS, DateSpan, find_dates
+from trident.signals.tense import speaks_of_the_past, tense_between
 
 DUE_KINDS = ("deadline", "job")
+JUST_MISSED_DAYS = 30
 
 _MAY_NAME_A_DATE = re.compile(
     r"\d|day|night|week|month|year|morrow|this |last |end of| in "
@@ -14,15 +16,6 @@ _MAY_NAME_A_DATE = re.compile(
     re.IGNORECASE,
 )
 _ALREADY_RESOLVED = re.compile(r"(?:['’]s)?(?:,? ?\d{4}-\d\d| ?\(\d{4})")
-_PAST = re.compile(
-    r"\b(?:was|were|had|did|went|got|bought|sold|met|paid|took|saw|sent|made|left|began|since|ago"
-    r"|(?!moved|pushed|scheduled|rescheduled|postponed|extended|changed|booked|planned|expected|delayed|bumped|agreed"
-    r"|decided|promised|confirmed)\w{2,}[^e\W]ed)\b|了",
-    re.IGNORECASE,
-)
-_AHEAD = re.compile(
-    r"\b(?:due|by|will|until|before|deadline|follow[- ]up|is|are|am|going to|expires?|to|for)\b|'ll", re.I
-)
 _RECURS = re.compile(
     r"\b(?:every|each|from now on|going forward|always|never|usually|weekly|yearly"
     r"|annual\w*|birthday|anniversary|born)\b|每",
@@ -35,7 +28,6 @@ _DUE_CUE = re.compile(
 _LOOKS_BACK = re.compile(r"\b(?:been|haven't|hasn't|first|did|took|built|wrote|finished|done|ran)\b", re.IGNORECASE)
 _ONE_OFF = re.compile(r"\b(?:due|by|before|until|expires?|appointment|flight|moved|will|going to)\b", re.IGNORECASE)
 _COMES_ROUND = re.compile(r"\d+(?:st|nd|rd|th)|(?:周|星期|礼拜).|end of the \w+")
-_CLAUSE_START = re.compile(r".*(?:[,;.] | and | but )", re.DOTALL)
 
 
 class Dated(NamedTuple):
@@ -57,33 +49,30 @@ def resolve_dates(text: str, kind: str, said_at: datetime, zone: tzinfo) -> Date
 
 
 def _dates_in(text: str, kind: str, said_at: datetime, zone: tzinfo) -> list[DateSpan]:
-    """Each date is read by the tense of its own clause. "Friday" in "Friday, 3 April" is no date of its own."""
+    """The weekday in "Friday, 3 April" is no date of its own."""
     ahead = find_dates(text, said_at, zone, "future")
     behind = {span.start: span for span in find_dates(text, said_at, zone, "past")} if ahead else {}
-    spans = [
-        behind.get(span.start, span) if _tense(text[: span.start], text[span.end :], kind) == "past" else span
-        for span in ahead
-    ]
     today = said_at.astimezone(zone).date()
-    return [
-        _just_missed(span, behind.get(span.start, span), today)
-        for span, following in zip(spans, [*spans[1:], None], strict=False)
+    meant = (
+        _meant(text, kind, behind.get(span.start, span), span, today)
+        for span, following in zip(ahead, [*ahead[1:], None], strict=False)
         if not (following and re.fullmatch(r",? ?(?:\(|the )?", text[span.end : following.start]))
-    ]
+    )
+    return [span for span in meant if span]
 
 
-def _just_missed(span: DateSpan, past: DateSpan, today: date) -> DateSpan:
-    """On 10 March, "due 8 March" is two days late, and not a year off."""
-    return past if span.year_guessed and (today - past.last_day).days <= 30 and past != span else span
-
-
-def _tense(before: str, after: str, kind: str) -> Prefer:
-    clause = _CLAUSE_START.sub("", before) or after
-    past, ahead = list(_PAST.finditer(clause)), list(_AHEAD.finditer(clause))
-    is_due = any(cue[0].lower() in ("due", "by", "until", "before", "will") for cue in ahead) and "was" not in clause
-    if past and not is_due and not (kind == "deadline" and ahead and "was" not in clause):
-        return "past"
-    return "past" if kind == "trade" and not ahead else "future"
+def _meant(text: str, kind: str, past: DateSpan, coming: DateSpan, today: date) -> DateSpan | None:
+    """By the tense of its clause. No date is better than a wrong one."""
+    if past == coming:
+        return past
+    tense = tense_between(text[: coming.start], text[coming.end :]) or ("past" if kind == "trade" else "future")
+    ago, to_go = (today - past.last_day).days, (coming.first_day - today).days
+    if tense == "either" and coming.year_guessed:
+        return past if ago < to_go else coming
+    if tense == "either" and kind not in DUE_KINDS:
+        return None
+    # On 10 March, "due 8 March" is two days late, and not a year off.
+    return past if tense == "past" or (coming.year_guessed and ago <= JUST_MISSED_DAYS) else coming
 
 
 def _needs_its_date(text: str, span: DateSpan, kind: str) -> bool:
@@ -95,7 +84,7 @@ def _needs_its_date(text: str, span: DateSpan, kind: str) -> bool:
     if words in WEEKDAYS or span.year_guessed or _COMES_ROUND.fullmatch(words):
         # In a rule or a plain fact, "on Monday" and "3 May" come round again.
         happens_once = (
-            kind in (*DUE_KINDS, "trade", "project", "subagent") or _PAST.search(text) or _ONE_OFF.search(text)
+            kind in (*DUE_KINDS, "trade", "project", "subagent") or speaks_of_the_past(text) or _ONE_OFF.search(text)
         )
         return bool(happens_once) and not _RECURS.search(text) and not _GIVEN_UP.search(text, 0, span.start)
     return True
