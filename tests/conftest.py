@@ -11,6 +11,9 @@ from trident.home import Home
 
 pytest_plugins = ["tests.support.webhook", "tests.support.prefect_server"]
 
+# Not in a fixture: a process reads its zone once, and a shared server or home may be the first to ask.
+os.environ["TZ"] = "UTC"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
@@ -41,7 +44,6 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("TRIDENT_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path / "no-openclaw"))
-    monkeypatch.setenv("TZ", "UTC")
 
 
 @pytest.fixture
