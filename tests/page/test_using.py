@@ -25,6 +25,7 @@ def found(home, query):
 
 def test_search_as_you_type_leads_to_a_source_by_keyboard(page):
     page.get_by_role("navigation").get_by_role("link", name="Search").click()
+    page.wait_for_url("**/search")  # until it has loaded, since keys typed ahead of its script start no search
     page.get_by_role("searchbox").press_sequentially("billing database")
     hit = page.locator(".rows > li", has=page.locator(".kind")).first
     expect(hit.locator("mark")).to_have_text(["billing", "database"])
