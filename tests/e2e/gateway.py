@@ -136,8 +136,14 @@ class Gateway:
 
     def server(self):
         """Trident's server, once the plugin has started it."""
-        eventually(lambda: server_url(self.home), "the plugin to start the server")
-        return psutil.Process(json.loads(address_file(self.home).read_text())["pid"])
+
+        def running():
+            # A killed server's address stays until just after the next one has taken the lock.
+            with suppress(FileNotFoundError, psutil.NoSuchProcess):
+                process = psutil.Process(json.loads(address_file(self.home).read_text())["pid"])
+                return server_url(self.home) and process
+
+        return eventually(running, "the plugin to start the server")
 
     def stop(self):
         if self.process and self.process.poll() is None:
