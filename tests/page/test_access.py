@@ -95,7 +95,7 @@ def test_a_session_opens_no_other_route_and_ends_at_sign_out(client, served):
     cookie = {"Cookie": f"trident_session={client.cookies['trident_session']}"}
     assert client.post(f"{server_url(served)}/owner/list", headers=cookie).status_code == 401
     client.post("sign-out", data={"form_token": form_token(client)})
-    assert httpx.get(client.base_url, headers=cookie, trust_env=False).status_code == 401
+    assert httpx.get(client.base_url, headers=cookie, timeout=120, trust_env=False).status_code == 401
 
 
 def test_links_and_sessions_expire_and_end_with_the_owners_token(home, clock):

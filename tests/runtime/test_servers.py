@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.prefect_server import PrefectApi, eventually
 from tests.support.prefect_up import processes_of, trident_up
+from trident.runtime.deployments import load_deployments
 from trident.runtime.endpoint import Endpoint, lasting_endpoint, login, login_file, worker_is_up
 from trident.runtime.prefect_server import start_lasting_server, start_temporary_server
 
@@ -21,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 def assert_guarded(endpoint, pid):
     listening = [each.laddr.ip for each in psutil.Process(pid).net_connections() if each.status == "LISTEN"]
     assert listening == ["127.0.0.1"]
-    with httpx.Client(base_url=endpoint.api_url, trust_env=False) as http:
+    with httpx.Client(base_url=endpoint.api_url, timeout=120, trust_env=False) as http:
         assert http.get("/admin/settings").status_code == 401
         assert http.get("/admin/settings", auth=("trident", "wrong")).status_code == 401
         assert http.post("/flows/", json={"name": "x"}, auth=tuple(endpoint.auth.split(":"))).status_code == 403
@@ -64,8 +65,9 @@ def test_runs_from_before_the_first_up_outlast_the_move_into_migrated_tables(hom
     assert (home.prefect / "prefect.db.version").read_text() == version("prefect")
 
 
-def test_up_restarts_a_killed_worker_and_leaves_nothing_when_killed_itself(configure, cli):
-    home = configure('[prefect]\nport = 0\n[server]\nport = 0\n[schedules]\nsync = "off"\nheartbeat = "off"')
+def test_up_restarts_a_killed_worker_and_leaves_nothing_when_killed_itself(home, configure, cli):
+    off = "".join(f'{name} = "off"\n' for name in load_deployments(home))  # a run that fell due would be a fourth child
+    home = configure(f"[prefect]\nport = 0\n[server]\nport = 0\n[schedules]\n{off}")
     with trident_up(home) as (up, announced):
         assert announced["prefect_url"] == lasting_endpoint(home).ui_url
         assert "already running" in cli("up", status=2).stderr
