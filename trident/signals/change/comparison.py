@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from trident.signals.change import lexicon
-from trident.signals.change.claims import claims_of, companions_in
+from trident.signals.change.claims import MAX_CHARS, claims_of, companions_in
 from trident.signals.change.endings import ends
 from trident.signals.change.likeness import likeness
 from trident.signals.change.revisions import revises
@@ -26,12 +26,12 @@ _CHOOSING = frozenset(map(lexicon.stem, ("prefer", "decide", "choose", "pick", "
 
 def says_the_same(known: Said, new: Said) -> bool:
     """Whether the new statement adds nothing to the known one."""
+    if is_written_otherwise(known, new):
+        return False
     if known.text.casefold() == new.text.casefold():
         return True
     first, second = known.wording, new.wording
     if differs_in_substance(known, new) or not first.terms or not second.rejected <= first.rejected:
-        return False
-    if second.gives_reason > first.gives_reason:
         return False
     if (first.past, first.unsure) != (second.past, second.unsure) or first.points_outside != second.points_outside:
         return False
@@ -57,9 +57,21 @@ def _is_reworded(known: Said, new: Said) -> bool:
     return before == after or _is_rotation(before, after) or slots_of(known.text) == slots_of(new.text) != ()
 
 
-def differs_in_substance(known: Said, new: Said) -> bool:
-    """Whether a number, a date, a name, a negation or one of two opposites sets them apart."""
+def is_written_otherwise(known: Said, new: Said) -> bool:
+    """Whether the new statement differs where terms do not show it: in its spelling, its reason or its far end."""
     first, second = known.wording, new.wording
+    return (
+        first.spelling.differs_from(second.spelling)
+        or not second.asides <= first.asides
+        or known.text[MAX_CHARS:].split() != new.text[MAX_CHARS:].split()
+    )
+
+
+def differs_in_substance(known: Said, new: Said) -> bool:
+    """Whether a number, a sign, a date, a name, a negation or one of two opposites sets them apart."""
+    first, second = known.wording, new.wording
+    if first.spelling.differs_from(second.spelling):
+        return True
     differing = first.terms ^ second.terms
     return first.negated != second.negated or any(
         word.term in differing and (word.shape != "word" or word.term in lexicon.FAMILY)
@@ -136,6 +148,8 @@ def _is_rotation(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
 
 def _denies(old: Wording, new: Wording) -> bool:
     if old.negated == new.negated or not new.terms or (old.past or new.past):
+        return False
+    if not new.spelling.literals <= {*old.spelling.words}:  # "not A-" leaves "A+" true
         return False
     before, after = _predication(old), _predication(new)
     # "I no longer work at Acme" also ends "I work at Acme as a tester".

@@ -9,7 +9,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from trident.lifecycle.rests import rest_id_of
-from trident.signals.change.comparison import differs_in_substance, outdates, says_the_same, what_stays_true
+from trident.signals.change.comparison import (
+    differs_in_substance,
+    is_written_otherwise,
+    outdates,
+    says_the_same,
+    what_stays_true,
+)
 from trident.signals.change.keys import Shelf, keys_of
 from trident.signals.change.known import Known
 from trident.signals.change.voices import may_replace, same_voice, standing
@@ -150,7 +156,12 @@ class Ledger:
         self._note(heir, event, earlier.id)
 
     def absorb(self, lesser: MemoryRecord, holder: MemoryRecord) -> None:
-        """The holder takes over its sources and pin. In the same thread, it is erased when the holder is."""
+        """The holder takes over its sources and pin. In the same thread, it is erased when the holder is.
+
+        Both stay if a sign, a spelling or a reason would be lost.
+        """
+        if is_written_otherwise(_said(holder), _said(lesser)):
+            return
         self.give_way(lesser, holder, "merged")
         self.outcome.merged.append((lesser.thread, holder.thread))
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from trident.index.terms import words_of
 from trident.signals.change import lexicon
 from trident.signals.change.claims import REASON, tidied
+from trident.signals.change.spelling import Spelling, spelling_of
 
 Shape = Literal["word", "name", "number", "version", "date", "time", "weekly", "link", "copula", "preposition", "self"]
 VALUES = frozenset({"number", "version", "date", "time", "weekly"})
@@ -65,8 +66,8 @@ _REWRITES = [
             "changed ",
         ),
         (r"^(?:I|we) (?:need to|have to|must) (?:submit|finish|hand in|file|deliver) (.{1,60}) by ", r"\1 is due "),
-        (r"\bhttps?://", ""),
         (r"\bvs code\b", "vscode"),
+        (r"\b(?-i:PostgreSQL)\b", "Postgres"),
         (r"\blet'?s\b", "let"),
         (r"讨厌", "不喜欢"),
     )
@@ -103,6 +104,8 @@ _UNSURE = _pattern(
     r"|says|discussed|temporarily|for now|now and (?:then|again)|this time|for once|suppose|imagine)\b|[?？]"
 )
 _PAST_FORM = _pattern(r"^(?:I|we|[A-Z]\w+)?(?: ?(?:just|have|recently))* ?\w{2,}[^e\W]ed\b")
+_SCHEME = _pattern(r"\bhttps?://")
+_MINUS = re.compile(r"(?<![\w.,)%°-])[-−–][$€£¥]?$")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _NUMBER = r"\b\d(?:[\w.:]*\w)?"
 _BARE_VALUE = _pattern(rf"(?:it(?:'?s| is) )?(?:on |at )?({_NUMBER})(?:,? not {_NUMBER})?\W*")
@@ -118,7 +121,9 @@ class Wording:
     words: tuple[Word, ...]  # without fillers, negations and what is rejected
     content: tuple[Word, ...]  # and without the words that only join the others
     terms: frozenset[str]
+    spelling: Spelling
     rejected: frozenset[str]
+    asides: frozenset[str]  # the terms of its reason, and the literals there and in what is rejected
     rejects_a_date: bool
     gives_reason: bool
     negated: bool
@@ -152,14 +157,17 @@ def read_wording(text: str, corrects: bool = False) -> Wording:
     spelt = [word.lower() for word in re.findall(r"[\u3400-\u9fff]|\w+", plain)]
     words = _words(plain)
     content = tuple(word for word in words if word.shape not in JOINERS)
+    reason = " ".join(REASON.findall(said))
     is_past = not lexicon.PAST.isdisjoint(spelt) or bool(_PAST_FORM.match(plain))
     return Wording(
         words=words,
         content=content,
         terms=frozenset(word.term for word in content),
-        rejected=frozenset(word.term for word in _words(rejected) if word.shape not in JOINERS),
+        spelling=spelling_of(_TEMPORAL.sub(" ", plain)),
+        rejected=_terms(rejected),
+        asides=_terms(reason) | spelling_of(f"{reason} {rejected}").literals,
         rejects_a_date=any(word.shape == "date" for word in _words(rejected)),
-        gives_reason=bool(REASON.search(said)),
+        gives_reason=bool(reason),
         negated=sum(word in lexicon.NEGATIONS for word in spelt) % 2 == 1,
         past=is_past and not _CHANGE_VERB.search(plain) and not {"decided", "chose", "agreed", "picked"} & {*spelt},
         indefinite=not lexicon.INDEFINITE.isdisjoint(spelt[:4]),
@@ -201,9 +209,13 @@ def words_in(phrase: str) -> tuple[Word, ...]:
     return _words(f" {phrase}")
 
 
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(word.term for word in _words(text) if word.shape not in JOINERS)
+
+
 def _words(text: str) -> tuple[Word, ...]:
     words: list[Word] = []
-    cursor = 0
+    text, cursor = _SCHEME.sub("", text), 0
     for match in _TEMPORAL.finditer(text):
         words += _plain_words(text[cursor : match.start()], opens=cursor == 0)
         shape: Shape = "weekly" if match["weekly"] else "time" if match["time"] else "date"
@@ -219,7 +231,8 @@ def _plain_words(text: str, opens: bool) -> list[Word]:
         for spelt in run if _UNSPACED.match(run) else [run]:
             counted = bool(words) and words[-1].shape == "number"
             if word := _word(spelt, opens and start == 0, counted):
-                words.append(word)
+                is_negative = spelt[0].isdigit() and _MINUS.search(text, max(start - 2, 0), start)
+                words.append(word._replace(term=f"-{word.term}") if is_negative else word)
     return words
 
 

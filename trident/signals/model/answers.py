@@ -115,7 +115,8 @@ class Checker:
 
     def _numbers_were_said(self, text: str) -> bool:
         """Small ones may have been spelt out."""
-        numbers = [word.term for word in read_wording(text).content if word.shape in ("number", "version")]
+        content = read_wording(text).content
+        numbers = [word.term.lstrip("-") for word in content if word.shape in ("number", "version")]
         digits = " ".join(message.text for message in self._messages.values()).casefold() if numbers else ""
         return all(len(number) <= 2 or number in digits.replace(",", "") for number in numbers)
 
