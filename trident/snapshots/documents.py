@@ -27,6 +27,7 @@ BESIDE = ".snapshot-"  # the copy's name does not end in .md, so it is not read 
 COMPRESSED = ".gz"  # a file is stored again whenever one line changes
 
 _VIEWS = {entries.BLOCK, audit_log.BLOCK, STATE_BLOCK}
+_RENDERED_SCHEMA = "# Written by Trident"
 
 
 def documents(home: Home, agents: Iterable[str]) -> dict[str, Path]:
@@ -111,16 +112,18 @@ def restore_markdown(home: Home, name: str, content: bytes, snapshot_id: str) ->
     path, text = root / relative, unpacked(content)
     if not path.resolve().is_relative_to(root.resolve()):
         raise PermissionError(0, "It leads outside the workspace", str(path))
-    own = _own_words(text)
+    own = _own_words(relative, text)
     # A deleted file is soon back, with nothing in it but Trident's list.
-    if not path.exists() or (own and not _own_words(decoded(path.read_bytes()))):
+    if not path.exists() or (own and not _own_words(relative, decoded(path.read_bytes()))):
         save_atomic(path, encoded(text))
-    elif own and own != _own_words(unpacked(exported(home, name, path))):
+    elif own and own != _own_words(relative, unpacked(exported(home, name, path))):
         return _put_beside(path, encoded(text), snapshot_id)
     return None
 
 
-def _own_words(text: str) -> list[str]:
+def _own_words(relative: str, text: str) -> list[str]:
+    if relative == ontology.SCHEMA and text.startswith(_RENDERED_SCHEMA):  # it has no blocks, and is written whole
+        return []
     return outside_blocks(text).split()
 
 
