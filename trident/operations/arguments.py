@@ -16,7 +16,7 @@ _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
 def checked(operation: Operation[..., Any], origin: str, arguments: Mapping[str, object]) -> dict[str, Any]:
-    """The arguments by their own names. Null counts as not given, since some models fill in every argument."""
+    """The arguments by their own names. Null and "" count as not given: some models fill in every argument."""
     parameters = operation.parameters(origin)
     own_names = {name: parameter.name for parameter in parameters for name in (parameter.name, *parameter.tool_names)}
     shown = {
@@ -28,6 +28,8 @@ def checked(operation: Operation[..., Any], origin: str, arguments: Mapping[str,
         )
     # Of two names for one argument, an empty one gives way.
     given = sorted(arguments.items(), key=lambda argument: bool(argument[1]))
+    optional = {parameter.name for parameter in parameters if _may_be_blank(parameter, origin)}
+    given = [(name, value) for name, value in given if not (own_names[name] in optional and _is_blank(value))]
     try:
         values = _model(operation, origin).model_validate(
             {own_names[name]: value for name, value in given if value is not None}
@@ -50,6 +52,16 @@ def json_schema(operation: Operation[..., Any], origin: str) -> dict[str, Any]:
         if parameter.required and not other_names:
             required.append(name)
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _may_be_blank(parameter: Parameter, origin: str) -> bool:
+    """The owner's empty text stays, so that an unset variable in `--matching "$TEXT"` is refused."""
+    is_text = parameter.type is str and not (parameter.choices or parameter.many)
+    return not parameter.required and (origin == "tool" or not is_text)
+
+
+def _is_blank(value: object) -> bool:
+    return isinstance(value, str) and not value.strip()
 
 
 def _value_schema(parameter: Parameter) -> dict[str, Any]:
@@ -92,8 +104,11 @@ def _as_choice(value: object) -> object:
 
 
 def _as_text(value: object) -> object:
+    if type(value) in (int, float):
+        return str(value)
     return value.isoformat() if isinstance(value, date) else value
 
 
 def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    values = [value] if isinstance(value, str | int) else value
+    return [each for each in values if not _is_blank(each)] if isinstance(values, list | tuple) else values

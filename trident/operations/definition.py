@@ -113,6 +113,8 @@ class Operation(Generic[Arguments, Result]):
 
         if self.tool is None and not call.by_owner:
             raise TridentError(f"Only the owner can do this, with `trident {self.command}`.")
+        if self.whole_store and not call.caller.is_owner:
+            raise TridentError(f"Only the owner can use {self.name}, since it covers every agent and audience.")
         call.report.add(finish_erasure(call.home))
         function: Callable[..., Result] = self.function
         result = function(call, **checked(self, call.origin, arguments))
@@ -124,7 +126,7 @@ class Operation(Generic[Arguments, Result]):
 def operation(
     command: str, *, tool: str | None = None, writes: bool = False, whole_store: bool = False
 ) -> Callable[[Callable[Concatenate[Call, Arguments], Result]], Operation[Arguments, Result]]:
-    """`writes`: it changes what the markdown shows. `whole_store`: it takes no agent or audience."""
+    """`writes`: it changes what the markdown shows. `whole_store`: it takes no agent, and is for the owner alone."""
     return lambda function: Operation(function, command, tool, writes, whole_store)
 
 

@@ -153,9 +153,9 @@ def confirm(call: Call, id: MemoryId) -> Entry:
 @operation("done", tool="memory_done", writes=True)
 def done(call: Call, id: MemoryId) -> Entry:
     """Mark a deadline or task as done, which ends its reminders."""
-    from trident.operations.changing import change, manage
+    from trident.operations.finishing import finish
 
-    return change(call, id, manage.mark_done)
+    return finish(call, id)
 
 
 @operation("context set", tool="memory_set_context")
