@@ -14,9 +14,17 @@ class Cursor(NamedTuple):
     session_key: str
     messages: int
 
+    @property
+    def transcript(self) -> str:
+        return self.source.rpartition(" for ")[0]
+
+    @property
+    def agent(self) -> str:
+        return self.source.rpartition(" for ")[2]
+
 
 def load_cursors(db: Database, only_key: str | None = None) -> dict[str, Cursor]:
-    query = f"SELECT {', '.join(Cursor._fields)} FROM cursors WHERE session_key = coalesce(?, session_key)"
+    query = f"SELECT {', '.join(Cursor._fields)} FROM cursors WHERE session_key IN (coalesce(?, session_key), '')"
     rows = db.connection.execute(query, [only_key]).fetchall()
     return {row[0]: Cursor(*row) for row in rows}
 

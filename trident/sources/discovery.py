@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ STORE_NAME = "openclaw-agent.sqlite"
 
 _TRANSCRIPT = re.compile(r"\.(?:jsonl|ndjson|json|zip)$|\.jsonl(?:\.(?:reset|deleted)\..*|\.zst)$", re.IGNORECASE)
 _COMPANION = re.compile(r"\.trajectory(?:-path)?\.|\.checkpoint\..*jsonl|^sessions\.json$|^\._")
+_DATABASES = (".sqlite", ".db")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
 _AGENT_FOLDERS = ("agent", "sessions", "session-sqlite-import-archive")
 _WORKSPACE_MARKS = ("memory.md", "session-state.md", "heartbeat.md", "soul.md", ".learnings")
@@ -51,17 +53,40 @@ def chosen_paths(home: Home, paths: Sequence[Path]) -> list[Path]:
 
 
 def discover(home: Home, path: Path, agent: str | None = None, only_key: str | None = None) -> Found:
+    """`only_key` leaves out OpenClaw's other sessions. Another host's files have no key to tell them by."""
     found = Found(path, has_excluded=bool(only_key))
     indexes: dict[Path, dict[str, Session]] = {}
     for file in walk(home, found):
         try:
             listed = _transcripts_in(file, agent, indexes, only_key, is_named=file == path)
-            found.transcripts += [each for each in listed if only_key in (None, each.session.key)]
+            found.transcripts += [
+                each for each in listed if only_key in (None, each.session.key) or _is_a_hosts(each, path)
+            ]
         except FileNotFoundError:
             continue  # archived since it was listed, so it comes under its new name
         except READ_ERRORS as error:
             found.problems.append(unreadable(printable(file), error))
+    if found.transcripts and path.is_file():
+        found.has_excluded = False
     return found
+
+
+def hosts_files(home: Home, path: Path, agent: str) -> list[TranscriptFile]:
+    """The files at a turn's path, less OpenClaw's, which say whose each turn is. Ingest reports any fault."""
+    path = path.expanduser().resolve()
+    files: list[Transcript] = []
+    indexes: dict[Path, dict[str, Session]] = {}
+    for file in walk(home, Found(path)):
+        if file.suffix.lower() not in _DATABASES and (file == path or not _agent_of(file.parent)):
+            with suppress(*READ_ERRORS):
+                files += _transcripts_in(file, agent, indexes, None, is_named=file == path)
+    return [file for file in files if isinstance(file, TranscriptFile) and not file.session.key]
+
+
+def _is_a_hosts(transcript: Transcript, named: Path) -> bool:
+    if not isinstance(transcript, TranscriptFile) or transcript.session.key:
+        return False
+    return transcript.path == named or not _agent_of(transcript.path.parent)
 
 
 def walk(home: Home, found: Found) -> Iterator[Path]:
@@ -146,7 +171,7 @@ def _transcripts_in(
         raise UnreadableError("It is not a regular file. Save its text to one, and sync that.")
     if file.suffix.lower() == ".md":
         raise UnreadableError("Notes are read from a workspace. Name the folder that holds MEMORY.md or memory/.")
-    if file.suffix.lower() in (".sqlite", ".db"):
+    if file.suffix.lower() in _DATABASES:
         return stored_transcripts(file, agent, only_key)
     if file.parent not in indexes:
         indexes[file.parent] = _session_index(file.parent / "sessions.json", agent)

@@ -10,6 +10,8 @@ from trident.audience import MAIN_AGENT
 from trident.home import Home
 from trident.ids import make_id
 from trident.sources.audiences import conversation_kind_of
+from trident.sources.claiming import settled_claims
+from trident.sources.claims import CLAIMED, claims_file
 from trident.sources.cursors import Cursor, load_cursors, load_states
 from trident.sources.discovery import Found, chosen_paths, discover, unreadable, walk
 from trident.sources.exclusion import is_excluded
@@ -18,7 +20,7 @@ from trident.sources.identity import Numbering
 from trident.sources.messages import Message
 from trident.sources.openclaw_state import agent_workspaces
 from trident.sources.reading import Reading
-from trident.sources.transcripts import READ_ERRORS, Transcript, printable
+from trident.sources.transcripts import READ_ERRORS, Transcript, TranscriptFile, printable
 from trident.sources.writer import Writer
 from trident.stages import INLINE, Report, Runner
 from trident.store.database import reading
@@ -51,10 +53,10 @@ def ingest(
     is_enough = session_key and conversation_kind_of(session_key) in ("main", "group")
     plan = _plan(home, paths, agent, session_key if is_enough else None)
     writer = Writer(home, report)
-    failed = _read_all(plan, writer, runner, since, until)
+    unfinished = _read_all(plan, writer, runner, since, until)
     for found in plan.found:
         report.problems += found.problems
-        if not (found.problems or failed.intersection(transcript.name for transcript in found.transcripts)):
+        if not (found.problems or unfinished.intersection(transcript.name for transcript in found.transcripts)):
             _report_if_empty(plan, found, report, is_named=bool(paths))
     if not plan.found:
         report.notices.append(_NO_SOURCE)
@@ -120,18 +122,22 @@ def _plan(home: Home, paths: Sequence[Path], agent: str | None, only_key: str | 
         keys |= {
             transcript.session.id: transcript.session.key for _, transcript in transcripts if transcript.session.key
         }
+        claimed = {cursor.transcript: cursor.agent for cursor in cursors.values() if CLAIMED in cursor.signature}
         for found, transcript in transcripts:
             # An archive's file has lost its key, and with it its audience.
             if not transcript.session.key and transcript.session.id in keys:
                 transcript.session = replace(transcript.session, key=keys[transcript.session.id])
             session = transcript.session
-            source = f"{transcript.name} for {session.agent}"
+            # The turns say whose each line is, so such a file has one cursor, for whichever agent it is read.
+            source = f"{transcript.name} for {claimed.get(transcript.name, session.agent)}"
             before = cursors.get(source)
             if is_excluded(home, session.agent, session.id, session.key):
                 found.has_excluded = True
             elif transcript.name not in plan.messages:
                 plan.messages[transcript.name] = before.messages if before else 0
-                cursor = Cursor(source, f"{rules} {transcript.signature}", session.id, session.key, 0)
+                has_claims = transcript.name in claimed or claims_file(home, transcript.name).exists()
+                signature = f"{rules} {transcript.signature}{CLAIMED if has_claims else ''}"
+                cursor = Cursor(source, signature, session.id, session.key, 0)
                 if not before or before.signature != cursor.signature or (transcript.is_named and not before.messages):
                     plan.changed.append((transcript, cursor))
         resumable = [
@@ -150,8 +156,8 @@ def _depth(session: Session) -> int:
 
 
 def _read_all(plan: _Plan, writer: Writer, runner: Runner, since: datetime | None, until: datetime | None) -> set[str]:
-    """Returns the names of the transcripts that could not be read."""
-    home, failed = writer.home, set()
+    """Returns the names of the transcripts that could not be read to the end."""
+    home, unfinished = writer.home, set()
     excludes = bool(home.settings.sources.exclude)
 
     def is_wanted(message: Message) -> bool:
@@ -174,14 +180,19 @@ def _read_all(plan: _Plan, writer: Writer, runner: Runner, since: datetime | Non
             on_batch=lambda done=done: runner.progress("ingest", done, len(plan.changed)),  # type: ignore[misc]
         )
         try:
+            if CLAIMED in cursor.signature and isinstance(transcript, TranscriptFile):
+                read.claims = settled_claims(home, transcript)
             plan.messages[transcript.name] = read.run(plan.states.get(cursor.source))
         except READ_ERRORS as error:
-            failed.add(transcript.name)
+            unfinished.add(transcript.name)
             writer.report.problems.append(unreadable(transcript.name, error))
+        if read.is_waiting:
+            unfinished.add(transcript.name)
+            writer.report.notices.append(f"The last lines of {transcript.name} wait for their turn, for up to an hour.")
     writer.commit()
     if plan.changed:
         runner.progress("ingest", len(plan.changed), len(plan.changed))
-    return failed
+    return unfinished
 
 
 def _parent_audience(home: Home, session: Session, began: datetime) -> str | None:

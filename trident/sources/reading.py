@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import PurePath
 
 from trident.errors import TridentError
+from trident.sources.claims import Claims, Lookup
 from trident.sources.cursors import Cursor, cursor_row
 from trident.sources.formats import READERS, recognise
 from trident.sources.formats.branches import HistoryNeededError
@@ -29,6 +30,8 @@ class Reading:
     is_wanted: Callable[[Message], bool]
     saves_cursor: bool
     on_batch: Callable[[], None]
+    claims: Claims | None = None  # if a host's turns named the file
+    is_waiting: bool = False  # it stopped at a line that no turn has claimed yet
 
     @property
     def unfinished(self) -> str:
@@ -55,8 +58,15 @@ class Reading:
         reader = READERS[name](self.context, state.setdefault("reader", {}))
         numbering = Numbering(state.setdefault("numbering", {}), self.transcript.saved_at, is_rewritten=is_rewritten)
         messages, last = state.get("messages", 0), None
-        for last in records:
-            messages += self._take(reader, last, numbering)
+        lookup = Lookup(self.claims) if self.claims else None
+        for record in records:
+            if lookup:
+                if not (claim := lookup.take(record)):
+                    self.is_waiting = True
+                    break
+                session = replace(self.context.session, agent=claim.agent)
+                reader.context = replace(self.context, session=session, claim=claim)
+            messages += self._take(reader, last := record, numbering)
             if self.writer.is_full:
                 if numbering.can_resume:
                     self._save(state | {"place": self.transcript.place_after(last)}, messages, self.unfinished)
@@ -64,7 +74,7 @@ class Reading:
                 self.on_batch()
         if last:
             state["place"] = self.transcript.place_after(last)
-        self._save(state, messages, self.cursor.signature)
+        self._save(state, messages, self.unfinished if self.is_waiting else self.cursor.signature)
         return int(messages)
 
     def _recognise(self, records: Iterator[Record]) -> tuple[str | None, Iterator[Record]]:
@@ -87,7 +97,7 @@ class Reading:
         return None, records
 
     def _take(self, reader: Reader, record: Record, numbering: Numbering) -> int:
-        entries, fault = _entries(reader, record)
+        entries, fault = entries_of(reader, record)
         if fault:
             raw = record.raw if isinstance(record.raw, str) else record.raw.decode(errors="replace").replace("\0", "")
             self.writer.add(BadLine(self.transcript.name, record.line, fault, raw.strip()))
@@ -95,6 +105,8 @@ class Reading:
             if not isinstance(entry, Message):
                 self.writer.add(entry)
                 continue
+            if reader.context.claim:
+                reader.follow_claim(entry, reader.context.claim)
             candidate = numbering.candidate(entry)
             entry.time = candidate.row["time"]
             if self.is_wanted(entry):
@@ -107,7 +119,7 @@ class Reading:
             self.writer.cursors[cursor.source] = cursor_row(cursor, state | {"messages": messages})
 
 
-def _entries(reader: Reader, record: Record) -> tuple[list[Entry], str]:
+def entries_of(reader: Reader, record: Record) -> tuple[list[Entry], str]:
     entries: list[Entry] = []
     if record.value is None:
         reader.miss_record()

@@ -57,12 +57,14 @@ class Transcript(ABC):
 @dataclass(kw_only=True)
 class TranscriptFile(Transcript):
     path: Path
+    size: int  # when it was found
 
     @classmethod
     def at(cls, path: Path, session: Session, *, is_named: bool = False) -> "TranscriptFile":
         status = path.stat()
         return cls(
             path=path,
+            size=status.st_size,
             name=printable(path),
             signature=f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}",
             session=session,
@@ -72,7 +74,10 @@ class TranscriptFile(Transcript):
 
     def continues(self, place: Place) -> bool:
         # A file that changed without growing was edited somewhere.
-        return bool(self.path.stat().st_size > place["offset"] and self._seam(place["offset"]) == place["seam"])
+        return self.path.stat().st_size > place["offset"] and self.begins_with(place)
+
+    def begins_with(self, place: Place) -> bool:
+        return bool(self._seam(place["offset"]) == place["seam"])
 
     def records(self, place: Place) -> Iterator[Record]:
         suffix = self.path.suffix.lower()

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from trident.audience import NOBODY, OWNER
 from trident.errors import TridentError
+from trident.sources.claims import Claim
 from trident.sources.dates import parse_time
 from trident.sources.formats.content import Calls, split_content
 from trident.sources.formats.reader import Context, Json, Reader, as_id, keep_recent, unknown
@@ -42,7 +43,7 @@ class JsonLinesReader(Reader):
     def __init__(self, context: Context, state: Json) -> None:
         super().__init__(context, state)
         self.calls = Calls(state)
-        self.open_turns: Json = state.setdefault("turns", {})  # by conversation, where the audience is not the owner
+        self.open_turns: Json = state.setdefault("turns", {})  # by conversation, where a line named the audience
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -77,20 +78,27 @@ class JsonLinesReader(Reader):
         yield message
 
     def miss_record(self) -> None:
-        self.open_turns.update(dict.fromkeys(self.open_turns, NOBODY))
+        self.open_turns.update({name: NOBODY for name, audience in self.open_turns.items() if audience != OWNER})
+
+    def follow_claim(self, message: Message, claim: Claim) -> None:
+        """A line may say `owner` itself, so `_attribute` has weighed the claim."""
 
     def _attribute(self, message: Message, stated: str | None, fields: Json) -> None:
         conversation = f"{message.agent}\n{message.session}"
-        message.audience = stated or (OWNER if message.role == "user" else self.open_turns.get(conversation, OWNER))
-        if message.audience == OWNER:
-            self.open_turns.pop(conversation, None)
+        claim = self.context.claim
+        named = stated or (None if message.role == "user" else self.open_turns.get(conversation))
+        message.audience = named or (claim.audience if claim else OWNER)
+        if named and (claim or named != OWNER):
+            keep_recent(self.open_turns, conversation, named, limit=10_000)
         else:
-            keep_recent(self.open_turns, conversation, message.audience, limit=10_000)
+            self.open_turns.pop(conversation, None)
         kind = _plain(str(fields.get("conversationkind")))
         usual_kind = "group" if message.audience.startswith("group:") else "main"
         message.conversation_kind = kind if kind in _KINDS else usual_kind
         if message.role == "user":
             is_owner = message.audience == OWNER or message.speaker in self.context.owner_ids
+            if claim and not named:  # the turn knows the sender, and anybody can choose a speaker's name
+                is_owner = claim.by_owner
             message.by_owner = _by_owner(fields.get("byowner"), is_owner)
         elif message.role == "tool":
             message.tool, echoes = self.calls.result_of(fields.get("toolcallid"), fields.get("tool") or message.speaker)

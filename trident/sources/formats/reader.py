@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Any, ClassVar
 
+from trident.audience import OWNER
 from trident.errors import TridentError
+from trident.sources.claims import Claim
 from trident.sources.dates import parse_time
-from trident.sources.messages import Entry
+from trident.sources.messages import Entry, Message
 
 Json = dict[str, Any]
 
@@ -37,6 +39,7 @@ class Context:
     zone: tzinfo
     owner_ids: Collection[str]
     parent_audience: Callable[[Session, datetime], str | None]
+    claim: Claim | None = None  # of the record at hand, if a host's turn named the file
 
 
 class Reader(ABC):
@@ -60,6 +63,13 @@ class Reader(ABC):
 
     def miss_record(self) -> None:  # noqa: B027  (most formats have one audience)
         """A record could not be parsed. It may have begun somebody else's turn."""
+
+    def follow_claim(self, message: Message, claim: Claim) -> None:
+        """What a format takes for the owner's is whoever's the turn says."""
+        if message.audience == OWNER:
+            message.audience, message.by_owner = claim.audience, message.by_owner and claim.by_owner
+            if claim.audience.startswith("group:") and message.conversation_kind == "main":
+                message.conversation_kind = "group"
 
     def first_time(self, *values: object) -> datetime | None:
         for value in filter(None, values):
