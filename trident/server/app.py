@@ -8,18 +8,18 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from pydantic_core import from_json, to_json
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from pydantic_core import to_json
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from trident.entities.graph import Graph
-from trident.errors import TridentError
 from trident.home import Home
 from trident.operations.arguments import json_schema
 from trident.operations.definition import Operation
 from trident.operations.registry import OPERATIONS, TOOLS, tool_list
-from trident.server.access import LoopbackOnly, call_of, error_response, service_of, token_of
+from trident.server.access import LoopbackOnly, call_of, service_of, token_of
+from trident.server.bodies import json_object
+from trident.server.failures import BodyLimit, Failure, handle_failures
 from trident.server.mcp_server import VERSION, create_mcp_server
 from trident.server.page.routes import page_routes
 from trident.server.schedule import keeping_schedules
@@ -53,13 +53,12 @@ def create_app(home: Home) -> FastAPI:
     # The documentation pages are off, because they load their scripts from another host.
     app = FastAPI(title="Trident", version=VERSION, lifespan=lifespan, docs_url=None, redoc_url=None)
     app.state.service = service
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=largest)
+    app.add_middleware(BodyLimit, largest=largest)
     app.add_middleware(LoopbackOnly)
-    for failure in (TridentError, OSError):
-        app.add_exception_handler(failure, lambda _, error: error_response(error))
+    handle_failures(app)
     app.add_api_route("/health", _health, summary="Whether the server is up. It needs no token.")
-    app.include_router(_operation_routes())
-    app.include_router(turn_routes(live))
+    for routes in (_operation_routes(), turn_routes(live)):
+        app.include_router(routes, responses={"default": {"model": Failure, "description": "A failure"}})
     app.router.routes.append(Route("/mcp", _McpEndpoint(mcp)))
     app.router.routes += page_routes()
     return app
@@ -96,7 +95,7 @@ def _operation_routes() -> APIRouter:
 def _add_route(router: APIRouter, path: str, operation: Operation[..., Any], origin: Literal["owner", "tool"]) -> None:
     async def endpoint(request: Request) -> Response:
         call = call_of(request, origin)
-        arguments = _arguments(await request.body())
+        arguments = json_object(await request.body())
         reply = await run_in_threadpool(service_of(request).answer, operation, call, arguments)
         return Response(to_json(reply), media_type="application/json")
 
@@ -112,13 +111,3 @@ def _add_route(router: APIRouter, path: str, operation: Operation[..., Any], ori
         tags=[origin],
         openapi_extra={"requestBody": {"content": {"application/json": {"schema": json_schema(operation, origin)}}}},
     )
-
-
-def _arguments(body: bytes) -> dict[str, Any]:
-    try:
-        arguments = from_json(body or b"{}")
-    except ValueError as error:
-        raise TridentError(f"The body is not JSON: {error}.") from None
-    if not isinstance(arguments, dict):
-        raise TridentError("The body must be a JSON object of arguments.")
-    return arguments
