@@ -37,6 +37,7 @@ MIN_OCCURRENCES = 2
 DIMENSIONS = 128
 RIDGE = 0.3
 CUE_EMPHASIS = 2.5
+CAUTION = 0.1  # off the log-odds of keeping: one-off instructions in coding conversations crowd the threshold
 
 _SECTION = re.compile(rf"\[(user|assistant) ({'|'.join([*KINDS, NOTHING])})\]")
 _NOT_KEPT = re.compile(r"\{([^{}]*)\}")
@@ -123,7 +124,7 @@ def _fit(name: str, kernel: Floats, labels: NDArray[np.str_], judged: NDArray[np
     kind_votes, kind_left_out = _ridge(kernel[np.ix_(kept, kept)], (labels[kept, None] == np.array(KINDS)) * 1.0)
     odds = LogisticRegression().fit(keep_left_out, kept[judged])
     votes, bias = np.zeros((len(labels), 1 + len(KINDS)), np.float32), np.zeros(1 + len(KINDS), np.float32)
-    votes[judged, :1], votes[kept, 1:], bias[:1] = keep_votes * odds.coef_, kind_votes, odds.intercept_
+    votes[judged, :1], votes[kept, 1:], bias[:1] = keep_votes * odds.coef_, kind_votes, odds.intercept_ - CAUTION
     right_kind = np.mean(np.array(KINDS)[kind_left_out.argmax(axis=1)] == labels[kept])
     right_verdict = odds.score(keep_left_out, kept[judged])
     print(f"{name}, leaving one out: keep or drop {right_verdict:.3f}, kind {right_kind:.3f}")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from trident.signals.builtin.lexicon import cues_in, word_classes
+from trident.signals.builtin.lexicon import CUE_MARK, cues_in, word_classes
 from trident.signals.builtin.sentences import UNSPACED, is_question
 from trident.signals.builtin.statements import Statement
 
@@ -13,6 +13,7 @@ _SHAPES = re.compile(
     r"(?P<ordinal>\d+(?:st|nd|rd|th))|(?P<clock>\d+(?::\d\d)?[ap]m|\d+:\d\d)|(?P<year>(?:19|20)\d\d)"
     r"|(?P<number>\d[\d.]*k?)|(?P<identifier>`.*|.*\w[./_]\w.*|[a-z]+[A-Z].*)|(?P<capitals>[A-Z]{2,5})"
 )
+_CAPTION = re.compile(r"\[[^\[\]]+\]")
 _STEM_CHARS = 5
 _PREVIOUS_TOKENS = 40
 _DENYING = {"<negation>", "<erring>", "nope", "nah", "though"}
@@ -48,6 +49,8 @@ def word_features(statement: Statement) -> set[str]:
     features.update(f"{first}&{second}" for n, first in enumerate(marks) for second in marks[:n])
     features.update(f"^{word}&{mark}" for word in classes[:1] for mark in marks)
     features.add(f"#length {len(words).bit_length()}")
+    if _CAPTION.fullmatch(statement.sentence):
+        features.add(f"{CUE_MARK}caption")
     if statement.role == "assistant":
         # The same words mean something else from the assistant: "I prefer brevity" is its persona.
         return {"#assistant", *(f"{feature}|a" for feature in features)}
