@@ -31,7 +31,7 @@ class Numbering:
         self.retold: dict[str, bool] = {}  # by conversation: whether this read tells it again under new ids
         self._state = state
         self._file_time = file_time
-        self._is_resumed = bool(state)
+        self.is_resumed = bool(state)
         self._by_time: Counter[str] = Counter(state.get("latest", {}))
         self._by_words: Counter[str] = Counter()
 
@@ -46,14 +46,14 @@ class Numbering:
         words = f"{row['conversation']} {row['audience']} {row['fingerprint']}"
         self._state["count"] = self._state.get("count", 0) + 1
         repeat, occurrence = 0, None
-        if not self._is_resumed and (self.is_rewritten or not message.time):
+        if not self.is_resumed and (self.is_rewritten or not message.time):
             occurrence = self._by_words[words]
             self._by_words[words] += 1
         if message.time:
             repeat = self._count_at(message.time.timestamp(), words)
             place = f"{message.time.timestamp()} {repeat}"
         else:
-            place = f"{self._file_time} {self._state['count']}" if self._is_resumed else str(occurrence)
+            place = f"{self._file_time} {self._state['count']}" if self.is_resumed else str(occurrence)
         row["id"] = make_id(row["agent"], scope, row["fingerprint"], row["source_id"] or f"\n{place}")
         row["source_id"] = row["source_id"] or row["id"]
         return Candidate(row, bool(message.source_id), bool(message.time), self, repeat, occurrence)

@@ -16,6 +16,7 @@ from trident.sources.identity import Candidate, Numbering, fingerprint, storable
 from trident.sources.masking import mask
 from trident.sources.matching import stored_ids, unstored
 from trident.sources.messages import BadLine, VisibilityChange
+from trident.sources.remasked import adopt_stored_identity
 from trident.stages import Report
 from trident.store.changes import announce
 from trident.store.database import Database, Row, transaction
@@ -87,6 +88,7 @@ class Writer:
         # Loaded under the lock, so that an erasure cannot come between the check and the write.
         if tombstones := load_tombstones(self.home):
             candidates = list(_without_erased(candidates, tombstones))
+        adopt_stored_identity(db, candidates)
         known = stored_ids(db, candidates)
         _credit_owner(db, [each.row for each in candidates if each.row["id"] in known])
         rows = [candidate.row for candidate in unstored(db, candidates, known)]
