@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.calls import learn
+from tests.support.stored import keep_all, memory_of
 from trident import Memory
 from trident.audience import Caller
+from trident.index.update import update_index
 from trident.items import Item
 from trident.recall.block import count_tokens, wrap
 from trident.recall.pack import in_turn, recall
@@ -75,6 +77,16 @@ def test_a_question_comes_with_its_answer(home, transcript):
 def test_nothing_is_recalled_when_nothing_is_relevant(home, transcript, prompt):
     learn(home, transcript("Staging runs on port 8443.", "ok thanks"))
     assert recall(home, OWNER, prompt).text == ""
+
+
+def test_a_task_recalls_the_memory_that_it_needs_by_meaning_alone(home):
+    facts = ["I take my coffee black, no sugar.", "I get horribly seasick.", "My husband Dan is a paramedic."]
+    others = [f"Greenhouse {n} needs water daily." for n in range(200)]
+    keep_all(home, [memory_of(home, text) for text in facts + others])
+    update_index(home)
+    task = "Which drink should I order at the cafe?"
+    assert [line.item.text for line in recall(home, OWNER, task).lines][:1] == [facts[0]]
+    assert recall(home, OWNER, "Add my name to the volcano tour.").text == ""
 
 
 def test_what_the_model_has_is_left_out(home, transcript):

@@ -1,7 +1,7 @@
 """Each test runs twice: on an index that is ranked whole, and through the candidates of a large one."""
 
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -112,6 +112,55 @@ def test_a_current_statement_outranks_the_one_that_it_replaced(home, clock):
     assert found(home, "where do I work?", as_of=january + timedelta(days=60)) == [old["text"], old["text"]]
 
 
+CODENAME, RENAMED = "The project is codenamed Larkspur.", "Marketing hated Larkspur, so it's Juniper from here on."
+OTHER_PROJECTS = [f"The project {name} is on track." for name in ("plan", "budget", "review", "team", "board")]
+OTHER_PROJECTS += [f"The code for the {name} is on the fridge." for name in ("gate", "alarm", "safe", "bike", "shed")]
+
+
+def is_followed(home, caller=OWNER, **options):
+    return RENAMED in found(home, "what is the project's codename?", caller, limit=6, **options)
+
+
+def test_what_was_said_later_on_the_subject_follows_a_memory(home, clock):
+    for text in (CODENAME, *OTHER_PROJECTS):
+        keep(home, text, valid_from=clock() - timedelta(days=90))
+    renamed = keep(home, RENAMED)
+    assert is_followed(home)
+    first, *others = hits(home, "what is the project's codename?", limit=6)
+    [sequel] = [hit for hit in others if "sequel" in hit.shares]
+    assert (first.item.text, sequel.item.text, len(others)) == (CODENAME, RENAMED, 5)
+    assert sum(sequel.shares.values()) == pytest.approx(sequel.score, abs=0.01)
+    assert not is_followed(home, mode="full_text")
+    assert not is_followed(home, as_of=clock() - timedelta(days=1))
+    with transaction(home) as db:
+        set_state(db, [renamed.id], status="forgotten")
+    assert not is_followed(home)
+
+
+@pytest.mark.parametrize(
+    ("audience", "later"),
+    [
+        ("owner", {"valid_from": datetime(2020, 1, 1, tzinfo=UTC)}),
+        ("owner", {"audience": "sender:7"}),
+        ("owner", {"origin": "assistant"}),
+        ("group:team", {"audience": "owner"}),
+    ],
+)
+def test_a_memory_is_followed_only_by_later_words_of_as_good_a_source(home, clock, audience, later):
+    for text in (CODENAME, *OTHER_PROJECTS):
+        keep(home, text, audience=audience, valid_from=clock() - timedelta(days=90))
+    keep(home, RENAMED, **later)
+    assert not is_followed(home, Caller(audience=audience))
+
+
+def test_a_message_that_only_repeats_a_memory_gives_way(home):
+    said = [f"My {pet} is called {name}." for pet, name in (("cat", "Miso"), ("dog", "Rex"), ("horse", "Bay"))]
+    for message in apart(home, *said):
+        keep(home, message["text"], said_in=message)
+    assert sorted(found(home, "what is my cat called?", limit=4)) == [said[0], *said]
+    assert len(found(home, "what is my cat called?")) == 6
+
+
 def test_a_correction_comes_before_the_question_and_the_wrong_answer(home, clock):
     say(home, "Which port does staging use?")
     [wrong] = say(home, "Staging uses port 8080.", role="assistant")
@@ -192,6 +241,13 @@ def test_regular_expressions_match_newest_first_and_never_hang(home):
     for pattern in ("(", r"(a)\1", "(?<=a)b", "((a{999}){999}){999}", "a" * 2000):
         with pytest.raises(TridentError, match="regular expression"):
             hits(home, pattern, mode="regex")
+
+
+def test_summaries_take_no_place_from_the_matches_that_they_repeat(home, clock):
+    said = say(home, "The gate code is 4412.", "Shut the gate.", "Thanks.", start=clock() - timedelta(days=10))
+    summarise(home)
+    assert found(home, "gate", mode="regex", limit=2) == [said[1]["text"], said[0]["text"]]
+    assert found(home, "gate", mode="regex", scope="summaries")
 
 
 def test_any_query_is_answered(home):

@@ -83,12 +83,16 @@ def by_keywords(table: Table, terms: Collection[str], where: str, columns: Seque
     return _narrowed(query, where, [*columns, "_score"], limit).to_arrow()
 
 
-def by_vector(table: Table, vector: Floats, where: str, columns: Sequence[str], limit: int) -> pa.Table:
+def by_vector(
+    table: Table, vector: Floats, where: str, columns: Sequence[str], limit: int, *, narrow: bool = False
+) -> pa.Table:
+    """`narrow` says that the filter leaves few rows, which makes it cheap to look in many partitions."""
     query = table.search(vector, vector_column_name="vector").distance_type("dot")
     query = _narrowed(query, where, [*columns, "_distance"], limit)
-    found = query.nprobes(PROBES).to_arrow()
+    if not narrow and len(found := query.nprobes(PROBES).to_arrow()) == limit:
+        return found
     # A narrow filter can empty the nearest partitions. An open upper bound on probes would slow every search.
-    return found if len(found) == limit else query.nprobes(WIDE_PROBES).to_arrow()
+    return query.nprobes(WIDE_PROBES).to_arrow()
 
 
 def _narrowed(query: Any, where: str, columns: Sequence[str], limit: int | None) -> Any:

@@ -22,8 +22,10 @@ PASSAGES_PER_ITEM = 2
 TURNS_AROUND = (-2, -1, 1, 2)
 TOLD_WITHIN = timedelta(days=TOLD_WITHIN_DAYS)
 MAX_PATTERN_CHARS = 1000
+SUMMARY_LEVELS = 3
 
 _FOUND = ("key", "slot", "kind")
+_MATCHED = ("key", "slot", "type", "time")
 
 
 def gather(corpus: Corpus, intent: Intent, vector: Floats | None, limit: int) -> Pool | None:
@@ -76,7 +78,7 @@ def by_pattern(table: Table, where: str, pattern: str, limit: int) -> Pool | Non
     if len(pattern) > MAX_PATTERN_CHARS:
         raise TridentError(f"A regular expression may have {MAX_PATTERN_CHARS} characters. Shorten it.")
     try:
-        found = select(table, f"{where} AND regexp_like(text, {literal(pattern)}, 'im')", ["key", "slot", "time"])
+        found = select(table, f"{where} AND regexp_like(text, {literal(pattern)}, 'im')", _MATCHED)
     except (RuntimeError, ValueError) as error:
         if "regex" not in str(error).lower() and "regular expression" not in str(error).lower():
             raise
@@ -84,6 +86,10 @@ def by_pattern(table: Table, where: str, pattern: str, limit: int) -> Pool | Non
             "That is not a regular expression that search can run. "
             "Check its brackets and escapes; lookaround and backreferences are not supported."
         ) from None
-    newest = found.group_by("slot").aggregate([("key", "min"), ("time", "max")])
-    keys = newest.sort_by([("time_max", "descending"), ("slot", "descending")])["key_min"][:limit].to_pylist()
+    items = found.group_by(["slot", "type"]).aggregate([("key", "min"), ("time", "max")])
+    newest = items.sort_by([("time_max", "descending"), ("slot", "descending")])
+    # Summaries that repeat other hits are left out later, so they must not take those hits' places.
+    is_summary = newest["type"].to_numpy() == "summary"
+    summaries, others = (newest["key_min"].to_numpy()[chosen].tolist() for chosen in (is_summary, ~is_summary))
+    keys = others[:limit] + summaries[: SUMMARY_LEVELS * max(limit - len(others), 0)]
     return Pool(select(table, f"{one_of('key', keys)} AND {where}", COLUMNS)) if keys else None

@@ -13,7 +13,7 @@ from trident.index.reading import OpenIndex
 from trident.index.terms import terms_of
 from trident.recall.candidates import gather
 from trident.recall.chatter import without_opening_chatter
-from trident.recall.corpus import corpus_of
+from trident.recall.corpus import Corpus, corpus_of
 from trident.recall.features import Features, features_of
 from trident.recall.intent import Intent, focus, read_intent
 from trident.recall.matching import Matches, match
@@ -34,7 +34,7 @@ class Evidence:
     matches: Matches
     features: Features
     profile: Profile
-    searched_rows: int
+    corpus: Corpus
 
     @property
     def eligible(self) -> Array:
@@ -62,7 +62,7 @@ def find_evidence(home: Home, index: OpenIndex, caller: Caller, query: Query, no
         rarity = np.array([corpus.statistics.rarity(term) for term in context])
         features["context"] = np.sqrt((pool.terms.counts(context) > 0) @ rarity / rarity.sum())
     profile: Profile = "keywords" if encoding is None else "vectors" if home.settings.embedding.model else "tokens"
-    return Evidence(pool, intent, matches, features, profile, corpus.statistics.rows)
+    return Evidence(pool, intent, matches, features, profile, corpus)
 
 
 def _encode(home: Home, index: OpenIndex, text: str, notices: list[str]) -> Encoding | None:

@@ -37,6 +37,7 @@ _ROLES = {
     "user": r"\b(?:i|my|me)\b|[我私]",
     "assistant": r"\b(?:did|have|had|were|are) you\b|\byou (?:\w+ed|said|told|wrote|gave)\b|\byours?\b",
 }
+_PERSONAL = re.compile(r"\b(?:i|my|mine|we|our|ours|(?-i:us))\b", re.IGNORECASE)  # not "tell me a joke"
 
 
 class Word(NamedTuple):
@@ -55,6 +56,7 @@ class Intent:
     keywords: list[str]
     speakers: list[str]  # in the order in which they are named
     role: str  # whose words it asks for, by "I" or "you"
+    is_personal: bool  # about the asker's own affairs
     periods: list[Period]
     wants: list[str]  # traits
     wants_list: bool
@@ -94,6 +96,7 @@ def read_intent(prompt: str, statistics: Statistics, now: datetime, zone: tzinfo
         keywords=keywords,
         speakers=[speaker for _, speaker in sorted(named)],
         role=roles[0] if len(roles) == 1 else "",
+        is_personal=bool(_PERSONAL.search(text)),
         periods=_periods(text, spans[:MAX_PERIODS], statistics.newest, zone),
         wants_list=bool(_WANTS_LIST.search(text)),
         wants=[trait for trait, pattern in _WANTS.items() if re.search(pattern, text, re.IGNORECASE)],

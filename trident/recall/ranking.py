@@ -1,6 +1,7 @@
 """The one ranking: a weighted sum of features, with a little for recency and real use."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -76,6 +77,23 @@ def best_rows(pool: Pool, scores: Array, eligible: Array, limit: int) -> list[in
     order = order[eligible[order]]
     _, firsts = np.unique(pool.item_of[order], return_index=True)
     return list(islice(_without_repeating_summaries(pool, order[np.sort(firsts)].tolist()), limit))
+
+
+def distinct_rows(pool: Pool, scores: Array, eligible: Array, limit: int) -> list[int]:
+    """The best rows, where a message that says no more than a better memory gives way. The best hit's source stays."""
+    rows = best_rows(pool, scores, eligible, 2 * limit if pool.memories else limit)
+    remembered: defaultdict[str, set[int]] = defaultdict(set)
+    repeats = set()
+    for row in rows[1:]:
+        if row in pool.memories:
+            for source in pool.memories[row]["sources"]:
+                remembered[source] |= pool.terms.of_row(row)
+        elif remembered and pool.type[row] == "message":
+            terms = remembered.get(pool.fields(row)["sources"][0])
+            if terms and pool.terms.of_row(row) <= terms:
+                repeats.add(row)
+    chosen = set(sorted(rows, key=repeats.__contains__)[:limit])
+    return [row for row in rows if row in chosen]
 
 
 def _without_repeating_summaries(pool: Pool, rows: list[int]) -> Iterator[int]:

@@ -15,7 +15,8 @@ from trident.recall.evidence import find_evidence
 from trident.recall.gate import relevant
 from trident.recall.pool import Pool
 from trident.recall.query import Hit, Query, Results, row_filter, visible_to
-from trident.recall.ranking import Ranking, best_rows, rank
+from trident.recall.ranking import Ranking, best_rows, distinct_rows, rank
+from trident.recall.sequels import SAME_SUBJECT, with_sequels
 
 __all__ = ["Hit", "Query", "Results", "neighbours", "search"]
 
@@ -47,11 +48,17 @@ def _search_ranked(home: Home, index: OpenIndex, caller: Caller, query: Query) -
     if evidence is None:
         return Results(notices=notices)
     ranking = rank(evidence, home.settings.search, (query.as_of or home.now()).timestamp())
-    eligible = evidence.eligible
+    eligible, min_similarity = evidence.eligible, home.settings.embedding.min_similarity
     if query.relevant_only:
-        eligible = relevant(evidence, ranking.scores, eligible, home.settings.embedding.min_similarity)
-    rows = best_rows(evidence.pool, ranking.scores, eligible, query.limit)
-    return Results(_hits(index.table, evidence.pool, rows, ranking), notices)
+        eligible = relevant(evidence, ranking.scores, eligible, min_similarity)
+    # Packing a block needs a memory's source, to know whether the model has seen it.
+    choose = best_rows if query.relevant_only else distinct_rows
+    rows = choose(evidence.pool, ranking.scores, eligible, query.limit)
+    hits = _hits(index.table, evidence.pool, rows, ranking)
+    if evidence.profile != "keywords":
+        least_cosine = SAME_SUBJECT if evidence.profile == "tokens" else min_similarity
+        hits = with_sequels(evidence.corpus, hits, evidence.pool.vectors[rows], least_cosine, query.limit)
+    return Results(hits, notices)
 
 
 def _search_pattern(table: Table, caller: Caller, query: Query) -> Results:
@@ -59,7 +66,7 @@ def _search_pattern(table: Table, caller: Caller, query: Query) -> Results:
     if pool is None:
         return Results()
     same = np.ones(pool.size)
-    rows = best_rows(pool, same, same > 0, query.limit)
+    rows = best_rows(pool, same - (pool.type == "summary"), same > 0, query.limit)
     return Results(_hits(table, pool, rows, Ranking(["pattern"], same[None], same)))
 
 
