@@ -215,7 +215,7 @@ def _swaps(old: Wording, new: Wording, kind: str) -> bool:
     lost, gained = _gap(old, new), _gap(new, old)
     if lost and gained and (lost.terms <= new.rejected or gained.terms <= old.rejected):
         return _names_one_thing(gained) and _names_one_thing(lost)
-    if not lost or not gained or old.negated:
+    if not lost or not gained or old.negated or _is_served(lost):
         return False
     if lost.in_subject or gained.in_subject:
         return bool(new.change) and not new.indefinite and _fills_role(lost) and _fills_role(gained)
@@ -231,6 +231,13 @@ def _swaps(old: Wording, new: Wording, kind: str) -> bool:
     if lost.shapes | gained.shapes <= VALUES:
         return _changes_value(old, new, lost, gained, kind)
     return _chooses_again(old, new, lost, gained, kind) or _changes_attribute(new, lost, gained, kind)
+
+
+def _is_served(gap: _Gap) -> bool:
+    """How one takes coffee says nothing of tea: "my coffee black", "coffee with milk"."""
+    if not gap.terms <= lexicon.DRINKS or not gap.after:
+        return False
+    return gap.after[0].shape not in VALUES and gap.after[0].term not in ("in", "at", "on", "for", "everi", "each")
 
 
 def _fills_role(gap: _Gap) -> bool:

@@ -106,6 +106,7 @@ RIVALS = DAILY_TOOLS + _families(
     |rest graphql grpc|english german french spanish portuguese italian|python rust java typescript javascript
     |kafka rabbitmq sqs"""
 )
+DRINKS = _stems("tea coffee")
 LANGUAGES = _stems("english german french spanish portuguese italian dutch chinese japanese")
 # Things that do the same job, so that "is now on" one of them means "no longer on" another. App stores, social networks
 # and operating systems are left out: a product is on several at once.
