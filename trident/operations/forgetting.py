@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from trident.errors import NotFoundError, TridentError
@@ -13,9 +14,11 @@ from trident.operations.changing import change
 from trident.operations.definition import Call, show_in_markdown
 from trident.operations.finding import find, hit_entry
 from trident.operations.results import Entry, Forgetting
+from trident.signals.change.wording import JOINERS, Wording, read_wording
 from trident.store.database import reading
 
 MAX_CANDIDATES = 10
+_SPEAKER = frozenset(terms_of("user owner"))  # an agent's word for "I"
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,31 @@ def _candidates(call: Call, query: str) -> tuple[list[Entry], bool]:
     """The memories that the query may mean, and whether it surely means the first."""
     hits = find(call, text=query, scope="memories", limit=5 * MAX_CANDIDATES, deep=True)
     own = [hit for hit in hits if hit.item.type == "memory" and call.caller.sees(hit.item.agent, hit.item.audience)]
-    wanted = set(terms_of(query))
+    wanted = set(terms_of(query)) - _SPEAKER
     shared = {hit.item.id: len(wanted.intersection(terms_of(hit.item.text))) for hit in own}
     partly = [hit for hit in own if shared[hit.item.id]]
     wholly = [hit for hit in partly if shared[hit.item.id] == len(wanted)]
     matches = wholly or partly or own
     if not matches:
         raise NotFoundError("No memory matches those words. A search shows what there is.")
-    certain = len(matches) == 1 and 2 * shared[matches[0].item.id] > len(wanted)
+    certain = len(wholly) == 1 and _agrees(read_wording(query), read_wording(wholly[0].item.text))
     return [hit_entry(call, hit) for hit in matches[:MAX_CANDIDATES]], certain
+
+
+def _agrees(query: Wording, memory: Wording) -> bool:
+    """In what terms do not show: signs, a negation, and whom it is about. "My birthday" is not "Alice's birthday"."""
+    written = set(memory.spelling.words)
+    if not query.spelling.literals <= written or any(f"-{term}" in memory.terms for term in query.terms - memory.terms):
+        return False
+    if query.negated != memory.negated and (query.negated or query.terms >= memory.terms):
+        return False
+    return _said_of_oneself(query) <= _said_of_oneself(memory)
+
+
+def _said_of_oneself(wording: Wording) -> set[str]:
+    """The word that follows each "I" or "my"."""
+    words = [word for word in wording.words if word.shape == "self" or word.shape not in JOINERS]
+    return {following.term for word, following in pairwise(words) if word.shape == "self"}
 
 
 def _hide(call: Call, given: str, erase_requested: bool) -> Forgetting:
