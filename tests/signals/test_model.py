@@ -206,7 +206,10 @@ def test_what_the_model_writes_is_masked_and_scrubbed(server, modelled, transcri
     learn(modelled, transcript("The codename is Bluefinch Harbour.", start=JANUARY))
     erase(modelled, plan_erasure(modelled, matching="Bluefinch Harbour", agent="main"))
     server.script = reads(
-        {"codename": "The codename is Bluefinch Harbour.", "vault": "My vault password is k9!Trq42xw."}
+        {
+            "codename": "The codename is Bluefinch Harbour.",
+            "vault": "My vault is in the attic, and its password is k9!Trq42xw.",
+        }
     )
     learn(modelled, transcript("that codename again", "about my vault", name="later"))
     kept = " ".join(memory.text for memory in memories(modelled, "true"))

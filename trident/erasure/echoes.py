@@ -8,6 +8,7 @@ from math import ceil
 
 from trident.erasure.phrases import Word, vocabulary, words_of
 from trident.items import FILLER
+from trident.settings.kinds import LOG_KIND
 from trident.stop_words import STOP_WORDS
 from trident.store.database import Database, Row
 from trident.store.memories import MemoryRecord
@@ -104,9 +105,10 @@ class _Echoes:
             SELECT text, strict FROM (
                 SELECT unnest([text, raw]) AS text, role = 'user' AS strict FROM messages
                 UNION ALL SELECT text, true FROM notes
+                UNION ALL SELECT text, true FROM memories WHERE kind = $log
             ) WHERE len(list_filter($words, lambda word: contains(lower(text), word))) >= $needed
             """,
-            {"words": sorted(words), "needed": needed},
+            {"words": sorted(words), "needed": needed, "log": LOG_KIND},
         ):
             for sentence in sentences(row["text"]):
                 found = words.intersection(vocabulary(sentence))

@@ -1,11 +1,11 @@
 """What people and agents do to one memory. Each change is made inside the caller's transaction."""
 
 from trident.audience import OWNER, Caller
-from trident.erasure.echoes import sentences
 from trident.errors import NotFoundError, TridentError
 from trident.home import Home
+from trident.lifecycle.log_entries import cover_entries_retelling
 from trident.lifecycle.rests import follow_rests
-from trident.lifecycle.retellings import retellings_of
+from trident.lifecycle.retellings import link_retellings
 from trident.lifecycle.tiers import move_to_tier
 from trident.operations.context import context_id, drop_context, get_context
 from trident.routines.mentions import drop_mentions
@@ -17,7 +17,6 @@ from trident.store.memories import (
     Evidence,
     MemoryRecord,
     Origin,
-    add_evidence,
     add_memories,
     get_versions,
     next_version,
@@ -25,7 +24,7 @@ from trident.store.memories import (
     set_state,
 )
 from trident.store.notes import announce_notes_repeating
-from trident.store.retelling import memory_words, retells
+from trident.store.retelling import memory_words, retelling_spans
 from trident.summaries.records import drop_summaries_of
 
 SHORTEST_PREFIX = 4
@@ -49,15 +48,17 @@ def forget(db: Database, memory: MemoryRecord, erase_requested: bool = False) ->
     """Hide every version, with the spans that state or echo it. An older version would give it away."""
     versions = _versions(db, memory)
     ids = [version.id for version in versions]
-    add_evidence(db, [echo for version in versions for echo in retellings_of(db, version)])
     set_state(db, ids, status="forgotten", erase_requested=erase_requested)
     wholes = follow_rests(db, ids)
+    link_retellings(db, versions + wholes)
+    entry_ids = cover_entries_retelling(db, versions + wholes)
+    ids += [whole.id for whole in wholes]
     message_ids = db.column("SELECT message_id FROM evidence WHERE memory_id IN (SELECT unnest(?))", [ids])
     drop_summaries_of(db, message_ids)
     announce_notes_repeating(db, memory.agent, [version.text for version in versions + wholes])
     caller = Caller(memory.agent, memory.audience)
     _drop_retelling_context(db.home, caller, versions)
-    drop_mentions(db.home, memory.agent, [*ids, *(whole.id for whole in wholes), *message_ids, context_id(caller)])
+    drop_mentions(db.home, memory.agent, [*ids, *entry_ids, *message_ids, context_id(caller)])
     _audit(db, memory, "erasure requested" if erase_requested else "forgotten")
 
 
@@ -67,6 +68,7 @@ def restore(db: Database, memory: MemoryRecord) -> None:
     ids = [version.id for version in versions]
     set_state(db, ids, status="active", erase_requested=False, done_at=None)
     wholes = follow_rests(db, ids)
+    cover_entries_retelling(db, versions + wholes)
     announce_notes_repeating(db, memory.agent, [version.text for version in versions + wholes])
     newest = _newest(db, memory)
     if newest.tier == "archive":
@@ -122,9 +124,7 @@ def mark_done(db: Database, memory: MemoryRecord) -> None:
 
 
 def _drop_retelling_context(home: Home, caller: Caller, versions: list[MemoryRecord]) -> None:
-    context = sentences(get_context(home, caller).text)
-    memories = [memory_words(version.text) for version in versions]
-    if any(retells(sentence, memories) for sentence in context):
+    if retelling_spans(get_context(home, caller).text, [memory_words(version.text) for version in versions]):
         drop_context(home, caller)
 
 

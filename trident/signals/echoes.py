@@ -9,10 +9,13 @@ from trident.signals.builtin.sentences import sentence_spans
 from trident.signals.change.ledger import Ledger
 from trident.signals.change.wording import read_wording
 from trident.signals.corrections import corrected_replies
+from trident.signals.credentials import only_gives_a_credential
+from trident.signals.forget_requests import request_spans
 from trident.signals.history import in_order
 from trident.signals.statements import Message, Source, Statement
 from trident.sources.openclaw_state import agent_workspaces, state_dir
 from trident.store.memories import Evidence, MemoryRecord
+from trident.store.retelling import Span, content_words
 
 ECHO_REPLIES = 3  # after a statement, searched for its echo
 PERSONA_FILES = ("SOUL.md", "IDENTITY.md", "AGENTS.md", "USER.md", "TOOLS.md")
@@ -26,17 +29,23 @@ def take_in(
     statements: Mapping[str, Sequence[Statement]],
     take: Callable[[Statement], MemoryRecord | None],
 ) -> None:
-    """Take statements in the order said, leaving out echoes. Messages with no entry in `statements` are context."""
+    """Take statements in the order said, leaving out echoes, requests to forget and bare credentials.
+
+    Messages with no entry in `statements` are context.
+    """
     fresh: defaultdict[tuple[str, str], list[MemoryRecord]] = defaultdict(list)  # from a person's latest turn
     replies: defaultdict[tuple[str, str], list[Message]] = defaultdict(list)  # since that turn
+    unwanted: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # the words of its requests to forget
     for message in in_order(messages):
         line = message.conversation, message.audience
         if message.role == "user":
+            requests = request_spans(message.text)
+            unwanted[line] = {word for span in requests for word in content_words(message.text[slice(*span)])}
             answered = replies.pop(line, [])[-ECHO_REPLIES:]
             earlier = ledger.known.readings.get(message.id, ())
             fresh[line] = [ledger.known.versions[held] for _, held in earlier]
             for statement in statements.get(message.id, ()):
-                if held := take(statement):
+                if _may_be_kept(statement, requests) and (held := take(statement)):
                     fresh[line].append(held)
                     ledger.outcome.evidence += corrected_replies(statement.memory, held.id, answered)
             continue
@@ -44,8 +53,9 @@ def take_in(
         if message.id in statements:
             echoes = list(_echoes_in(message, fresh[line])) if len(replies[line]) <= ECHO_REPLIES else []
             ledger.outcome.evidence += echoes
+            echoed = [(echo.span_start, echo.span_end) for echo in echoes]
             for statement in statements[message.id]:
-                if not _is_echoed(statement.sources[0], echoes):
+                if _may_be_kept(statement, echoed) and unwanted[line].isdisjoint(content_words(statement.memory.text)):
                     take(statement)
 
 
@@ -61,8 +71,10 @@ def _echoes_in(reply: Message, memories: Sequence[MemoryRecord]) -> Iterator[Evi
                 yield Evidence(memory.id, reply.id, start, end, echo=True)
 
 
-def _is_echoed(source: Source, echoes: Sequence[Evidence]) -> bool:
-    return any(source.overlap(Source(link.message_id, link.span_start, link.span_end)) for link in echoes)
+def _may_be_kept(statement: Statement, left_out: Sequence[Span]) -> bool:
+    source = statement.sources[0]
+    is_left_out = any(source.overlap(Source(source.message_id, *span)) for span in left_out)
+    return not is_left_out and not only_gives_a_credential(statement.memory.text)
 
 
 def _spans(text: str) -> list[tuple[int, int]]:

@@ -8,11 +8,13 @@ from typing import Literal, NamedTuple
 
 from trident.erasure.tombstones import Tombstones, load_tombstones
 from trident.home import Home
+from trident.lifecycle.retellings import link_arrivals
 from trident.signals.builtin import Proposal, Turn, propose
 from trident.signals.change.commit import commit
 from trident.signals.change.known import load_known
 from trident.signals.change.ledger import Ledger
 from trident.signals.echoes import Personas, take_in
+from trident.signals.forget_requests import without_requests
 from trident.signals.history import SPOKEN, previous_texts, select_messages, turns_before
 from trident.signals.projects import Projects
 from trident.signals.reconcile import reconcile
@@ -80,8 +82,8 @@ def _classify_batch(
     proposals = list(chain.from_iterable(runner.map(propose, tasks)))
     tombstones = load_tombstones(home)
     statements = {
-        message.id: _statements(home, message, found, tombstones, personas)
-        for message, found in zip(batch.messages, proposals, strict=True)
+        message.id: _statements(home, message._replace(text=turn.text), found, tombstones, personas)
+        for message, turn, found in zip(batch.messages, turns, proposals, strict=True)
     }
     if validates and any(statements.values()):
         import trident.schemas.memories  # noqa: F401  (slow the first time, and `remember` waits for the lock)
@@ -102,6 +104,7 @@ def _classify_batch(
             if (left, standing) != (batch.rows, len(batch.messages)) or load_tombstones(home) is not tombstones:
                 return None
             commit(db, ledger)
+            link_arrivals(db, batch.condition)
             db.execute(
                 f"UPDATE messages SET classification = CASE WHEN {spoken} THEN 'provisional' ELSE 'done' END, "
                 f"owed_to_model = owed_to_model AND {captured} WHERE {batch.condition}"
@@ -117,9 +120,10 @@ def _read_again(ledger: Ledger, batch: _Batch) -> set[str]:
 
 
 def _turns(batch: _Batch) -> list[Turn]:
-    previous = previous_texts(batch.context + batch.messages)
+    texts = {message.id: without_requests(message.text) for message in batch.context + batch.messages}
+    previous = previous_texts([message._replace(text=texts[message.id]) for message in batch.context + batch.messages])
     roles: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": "assistant"}
-    return [Turn(roles[message.role], message.text, previous[message.id]) for message in batch.messages]
+    return [Turn(roles[message.role], texts[message.id], previous[message.id].rstrip()) for message in batch.messages]
 
 
 def _statements(

@@ -9,7 +9,8 @@ from trident.audience import OWNER
 from trident.items import FILLER, Item, ItemType
 from trident.store.database import Database, Row
 from trident.store.memories import MemoryRecord, get_memories
-from trident.store.notes import forgotten_words, repeating_lines
+from trident.store.notes import forgotten_words
+from trident.store.retelling import retelling_spans
 
 HIDDEN = "[…]"
 TABLES: dict[ItemType, str] = {"message": "messages", "memory": "memories", "note": "notes", "summary": "summaries"}
@@ -149,7 +150,7 @@ def _load_notes(db: Database, ids: list[str]) -> list[Item]:
     )
     forgotten = {agent: forgotten_words(db, agent) for agent in {row["agent"] for row in rows}}
     for row in rows:
-        row["text"] = hide_spans(row["text"], repeating_lines(row["text"], forgotten[row["agent"]]))
+        row["text"] = hide_spans(row["text"], retelling_spans(row["text"], forgotten[row["agent"]]))
     return [Item(type="note", kind="note", sources=(), audience=OWNER, **row) for row in rows if row["text"]]
 
 

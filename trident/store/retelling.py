@@ -1,39 +1,73 @@
-"""Whether a sentence says a forgotten memory again, so that it must be hidden with it."""
+"""Which sentences of a text say a forgotten memory again, so that they must be hidden with it."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from trident.stop_words import STOP_WORDS
 
 RETOLD_SHARE = 0.75
 SHORT_SENTENCE_WORDS = 2
+LONG_SENTENCE_CHARS = 600
 
 Words = frozenset[str]
+Span = tuple[int, int]
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af"  # these count by character
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])+")
 _ADDED_DATE = re.compile(r"\(\d{4}-\d\d-\d\d\)")
+# They frame a retelling, as in "User said" and "I've forgotten that", and are no part of what it tells.
+_FRAMING = frozenset(
+    """user owner said says asked please forget forgot forgotten remember memory noted ve ll re""".split()  # noqa: SIM905
+)
+# Unlike the classifier's splitter, this leaves nothing out: code, logs and quotations repeat things too.
+_SENTENCE_END = re.compile(
+    r"\n|\\{1,4}n|(?P<stop>[。！？]|[!?](?!\S)|\.(?<!\b[A-Z]\.)(?<!\b(?:[DdMm]r|[Mm]s|St)\.)(?<!\b[Mm]rs\.)(?<!\bProf\.)(?!\S))"
+)
+_FIELD_END = re.compile(r'["}\]],(?= ?["{\[])')
 
 
 @lru_cache(4096)
 def memory_words(text: str) -> Words:
-    return _content_words(_ADDED_DATE.sub("", text))
+    return content_words(_ADDED_DATE.sub("", text))
+
+
+def content_words(text: str) -> Words:
+    words = set(_WORD.findall(text.lower())) - STOP_WORDS - _FRAMING
+    return frozenset(word for word in words if len(word) > 1 or not word.isascii() or word.isdigit())
 
 
 def fewest_shared(memory: Words) -> int:
     return 1 if len(memory) == 1 else 2
 
 
-def retells(sentence: str, memories: list[Words]) -> bool:
-    """It holds most of a memory's words, or little else. One word alone counts only in a very short sentence."""
-    said = _content_words(sentence)
-    return any(
-        len(words & said) >= max(fewest_shared(words), RETOLD_SHARE * min(len(words), len(said)))
-        for words in memories
-        if len(words) > 1 or len(said) <= SHORT_SENTENCE_WORDS
-    )
+def retells(said: Words, memory: Words) -> bool:
+    """It holds most of the memory's words, or little else. One word alone counts only in a very short sentence."""
+    if len(memory) == 1 and len(said) > SHORT_SENTENCE_WORDS:
+        return False
+    return len(memory & said) >= max(fewest_shared(memory), RETOLD_SHARE * min(len(memory), len(said)))
 
 
-def _content_words(text: str) -> Words:
-    words = set(_WORD.findall(text.lower())) - STOP_WORDS
-    return frozenset(word for word in words if len(word) > 1 or not word.isascii() or word.isdigit())
+def retelling_spans(text: str, memories: Sequence[Words]) -> list[Span]:
+    """The sentences that retell one of the memories."""
+    if not memories:
+        return []
+    sentences = ((span, content_words(text[slice(*span)])) for span in every_sentence(text))
+    return [span for span, said in sentences if any(retells(said, memory) for memory in memories)]
+
+
+def every_sentence(text: str) -> Iterator[Span]:
+    """A tool's result may be one long line of JSON, in which each field counts as a sentence."""
+    start = 0
+    for end, following in [*map(_edges, _SENTENCE_END.finditer(text)), (len(text), len(text))]:
+        fields = _FIELD_END.finditer(text, start, end) if end - start > LONG_SENTENCE_CHARS else ()
+        for stop in [*(field.end() for field in fields), end]:
+            if (sentence := text[start:stop]).strip():
+                yield stop - len(sentence.lstrip()), start + len(sentence.rstrip())
+            start = stop
+        start = following
+
+
+def _edges(end: re.Match[str]) -> Span:
+    """Where a sentence ends, and where the next may start."""
+    return end.end() if end["stop"] else end.start(), end.end()
