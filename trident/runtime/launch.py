@@ -1,20 +1,22 @@
 """Runs a flow in this process, on the Prefect server that is up or on a temporary one."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
+from datetime import datetime
 from importlib import import_module
 from typing import Any
 
 from trident.errors import TridentError
-from trident.home import FLOWS_LOCK, Home
+from trident.home import FLOWS_LOCK, Home, system_clock
 from trident.index.library import import_lancedb
 from trident.runtime.deployments import flow_name, load_deployments
 from trident.runtime.display import Display
 from trident.runtime.endpoint import Endpoint, configured_endpoint, lasting_endpoint, login
 from trident.runtime.environment import client_settings, prefect_environment
 from trident.runtime.garbage import collecting_rarely
-from trident.runtime.locks import patiently
+from trident.runtime.locks import POLL_SECONDS, patiently
 from trident.runtime.prefect_server import start_temporary_server
 from trident.runtime.runs import Run, failed, running, total
 from trident.stages import Report
@@ -42,7 +44,7 @@ def run_flow(home: Home, name: str, /, **parameters: Any) -> Report:
                         import_module(library)
                 endpoint = Endpoint(server.wait_until_ready(), login(home))
         assert endpoint
-        with _connected(endpoint), running(Run(home, display)) as run:
+        with _connected(endpoint, temporary=bool(server)), running(Run(home, display)) as run:
             state = flow(**given, return_state=True)
     report = total(run.steps)
     if failed(run.steps) or not (state.is_completed() or report.problems):
@@ -107,13 +109,14 @@ def _replace_environment(variables: dict[str, str]) -> None:
 
 
 @contextmanager
-def _connected(endpoint: Endpoint) -> Iterator[None]:
+def _connected(endpoint: Endpoint, *, temporary: bool) -> Iterator[None]:
     import httpx
     from prefect import settings
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
     updates = {getattr(settings, name): value for name, value in client_settings(endpoint).items()}
+    started = system_clock()
     with settings.temporary_settings(updates):
         try:
             yield
@@ -126,3 +129,17 @@ def _connected(endpoint: Endpoint) -> Iterator[None]:
             # Both send in the background, and a temporary server is about to stop.
             APILogWorker.drain_all(timeout=ANSWER_SECONDS)
             EventsWorker.drain_all(timeout=ANSWER_SECONDS)
+        if temporary:
+            _wait_for_task_records(started)
+
+
+def _wait_for_task_records(started: datetime) -> None:
+    """Prefect's server records tasks in the background. Those that it has not by its end stay "Running" for good."""
+    from prefect import get_client
+
+    unfinished = {"type": {"any_": ["PENDING", "RUNNING"]}}
+    query = {"task_runs": {"state": unfinished, "expected_start_time": {"after_": started.isoformat()}}}
+    deadline = time.monotonic() + ANSWER_SECONDS
+    with get_client(sync_client=True) as client:
+        while client.request("POST", "/task_runs/count", json=query).json() and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
