@@ -12,7 +12,7 @@ from trident.audience import Caller
 from trident.index.update import update_index
 from trident.items import Item
 from trident.recall.block import count_tokens, wrap
-from trident.recall.pack import in_turn, recall
+from trident.recall.pack import NO_ROOM, in_turn, recall
 from trident.recall.search import Hit
 from trident.recall.standing import standing_block
 from trident.sources.cleaning import clean
@@ -104,6 +104,7 @@ def test_budgets_hold_and_a_small_one_still_gets_the_best_match(home, transcript
         packed = recall(home, OWNER, "which greenhouse grows tomatoes?", max_tokens=budget)
         assert packed.tokens <= budget
         assert bool(packed.lines) == (budget >= 80)
+        assert packed.notices == ([] if packed.lines else [NO_ROOM])
     assert len(recall(home, OWNER, "which greenhouse grows tomatoes?", max_tokens=10_000).lines) == 20
     assert len(recall(home, OWNER, "which greenhouse grows tomatoes?", limit=3).lines) == 3
 

@@ -20,7 +20,8 @@ TABLE_TEXT_CHARS = 600
 
 def for_model(home: Home, result: object, notices: Sequence[str] = ()) -> str:
     if isinstance(result, Recalled):
-        return "\n".join([result.text or "Nothing relevant is stored.", *notices])
+        nothing = "Nothing was recalled." if notices else "Nothing relevant is stored."
+        return "\n".join([result.text or nothing, *notices])
     lines = list(_lines(home, result))
     return wrap("result", [AS_DATA, *lines, *(notice for notice in notices if notice not in lines)])
 

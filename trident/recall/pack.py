@@ -18,6 +18,7 @@ ITEM_TOKENS = 150  # one long text must not take the whole budget
 NEIGHBOUR_TOKENS = 100
 NEIGHBOUR_CHARS = 10 * NEIGHBOUR_TOKENS  # more than fits, so that the cut shows
 FEWEST_TOKENS = 6
+NO_ROOM = "Something relevant is stored, but the budget is too small for it. Allow more tokens."
 # No summaries: they repeat their messages, and cannot say which of their sentences are outdated.
 RECALLED_BESIDE_MEMORIES = ("user", "assistant", "tool", "note")
 
@@ -73,7 +74,7 @@ def recall(
     budget = settings.turn_tokens if max_tokens is None else max_tokens
     block = _Block(home, budget, limit, Seen(seen))
     block.fill(in_turn(hits, dict(settings.shares)), caller)
-    return Packed(block.text(), block.lines, results.notices)
+    return Packed(block.text(), block.lines, results.notices + [NO_ROOM] * (block.lacks_room and not block.lines))
 
 
 def _is_worth_injecting(item: Item) -> bool:
@@ -113,6 +114,7 @@ class _Block:
         self.room = budget - count_tokens(wrap("recall", [AS_DATA]))
         self.item_tokens = max(ITEM_TOKENS, budget // 5)
         self.lines: list[Line] = []
+        self.lacks_room = False
         self._by_words: defaultdict[str, list[Item]] = defaultdict(list)
 
     def fill(self, hits: Sequence[Hit], caller: Caller) -> None:
@@ -132,8 +134,13 @@ class _Block:
                     self._add(turn, without_repeats(turn, text[:NEIGHBOUR_CHARS], said), hit.score, NEIGHBOUR_TOKENS)
 
     def _add(self, item: Item, text: str, score: float, most_tokens: int) -> bool:
-        if not text or len(self.lines) >= self.limit or self.room < FEWEST_TOKENS or self._has(item, text):
+        if not text or len(self.lines) >= self.limit or self._has(item, text):
             return False
+        fits = self.room >= FEWEST_TOKENS and self._fit(item, text, score, most_tokens)
+        self.lacks_room |= not fits
+        return fits
+
+    def _fit(self, item: Item, text: str, score: float, most_tokens: int) -> bool:
         room = self.room - line_tokens(item_line(self.home, item, ""))
         # Only the best match is cut to fit the room that is left. A memory is otherwise whole or absent.
         allowed = most_tokens if item.type != "memory" else line_tokens(text)
