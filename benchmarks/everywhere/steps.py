@@ -46,7 +46,7 @@ def operation_steps(question: str, number: int, memory: str) -> Steps:
 
 def rounds_of(home: Home, questions: list[str], first: int, count: int) -> list[Steps]:
     """Each round has a question and a memory of its own."""
-    memories = Memory(home).list(limit=count, tier=["cold"], sort="oldest")
+    memories = Memory(home).list(limit=count, tier=["cold"], kind=["fact"], sort="oldest")
     rounds = [operation_steps(questions[at], at, memory.id) for at, memory in enumerate(memories, first)]
     if missing := BY_COMMAND.keys() - rounds[0].keys():
         raise SystemExit(f"Give these operations their arguments in {__file__}: {sorted(missing)}")
