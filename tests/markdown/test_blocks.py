@@ -11,7 +11,7 @@ from trident.markdown.entries import entry_line, split_pieces
 BEGIN, END = "<!-- trident:begin a -->", "<!-- trident:end a -->"
 OWN_LINES = ["# Title", "- item", "", "  ", "```", "`" + BEGIN + "`", "<!-- note -->", "評審 🙂", "a\u2028b"]
 MARKERS = [BEGIN, END, "<!--trident:BEGIN a-->", "<!-- trident:begin b -->", "<!-- trident:end b -->"]
-TRICKS = [*MARKERS, *"\n\r\\#*-[]()!<>&;`·| ", "&lt;", "&#35;", "<img src=x>", "![a](b)", "1. ", "word", "-->"]
+TRICKS = [*MARKERS, *"\n\r\\#*-[]()!<>&;`·| ", "&lt;", "&#35;", "<img src=x>", "![a](b)", "1. ", "2) ", "word", "-->"]
 
 
 def files(lines):
@@ -54,7 +54,7 @@ def test_any_text_stays_one_entry_and_reads_back(text):
     assert from_text(as_text(text)) == piece.text
     assert line.count("<!--") == 1
     html = MarkdownIt().render(as_text(text))
-    assert not any(tag in html for tag in ("<h", "<img", "<a ", "<!--", "<ul", "<blockquote", "<pre"))
+    assert not any(tag in html for tag in ("<h", "<img", "<a ", "<!--", "<ul", "<ol", "<blockquote", "<pre"))
 
 
 @given(files(OWN_LINES + MARKERS))

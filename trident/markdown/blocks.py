@@ -20,6 +20,7 @@ _MARKER = re.compile(
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
 _ENTITY = r"&#?\w{1,32};"
 _ACTIVE = re.compile(rf"\\(?={_PUNCTUATION}|$)|(?<=\])\(|^[#>+*=|~`_\[-]|(?={_ENTITY})&|<(?=[!/?A-Za-z])")
+_LIST_NUMBER = re.compile(r"^\d{1,9}(?=[.)](?: |$))")
 _ESCAPED = re.compile(rf"\\({_PUNCTUATION})|{_ENTITY}")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
@@ -116,7 +117,8 @@ def write_block(path: Path, name: str, body: str) -> bool:
 def as_text(text: str) -> str:
     """One line that shows as these words: no heading, list, link, image, tag or marker."""
     line = " ".join(_CONTROL.sub(" ", text).split())
-    return _ACTIVE.sub(lambda match: {"<": "&lt;", "&": "&amp;"}.get(match[0], "\\" + match[0]), line)
+    line = _ACTIVE.sub(lambda match: {"<": "&lt;", "&": "&amp;"}.get(match[0], "\\" + match[0]), line)
+    return _LIST_NUMBER.sub(r"\g<0>\\", line)
 
 
 def from_text(line: str) -> str:
