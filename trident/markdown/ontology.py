@@ -13,13 +13,13 @@ from trident.store.marks import get_mark, set_mark
 
 GRAPH = f"{ONTOLOGY_FOLDER}/graph.jsonl"
 SCHEMA = f"{ONTOLOGY_FOLDER}/schema.yaml"
+OUR_SCHEMA = "# Written by Trident"  # how a schema starts that Trident may write again
 # The graph is written whole. A large one takes in additions daily or by the hundredth, and a forget at once.
 SMALL_GRAPH = 1000
 GROWTH = 1.01
 
 _MARK = "markdown.graph.{agent}"
 _OUR_LINE = re.compile(r'"by": ?"trident"')
-_OUR_SCHEMA = "# Written by Trident"
 
 
 def is_behind(db: Database, agent: str) -> bool:
@@ -52,7 +52,7 @@ def write(folder: Path, files: dict[str, str]) -> int:
     if theirs and files and not theirs.endswith("\n"):
         theirs += "\n"
     swaps = [(GRAPH, graph, theirs + files.get(GRAPH, ""))]
-    if not schema or schema.startswith(_OUR_SCHEMA):
+    if not schema or schema.startswith(OUR_SCHEMA):
         swaps.append((SCHEMA, schema, files.get(SCHEMA, "")))
     for path, old, new in swaps:
         if not swap_text(folder / path, old, new):

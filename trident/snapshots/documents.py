@@ -27,7 +27,6 @@ BESIDE = ".snapshot-"  # the copy's name does not end in .md, so it is not read 
 COMPRESSED = ".gz"  # a file is stored again whenever one line changes
 
 _VIEWS = {entries.BLOCK, audit_log.BLOCK, STATE_BLOCK}
-_RENDERED_SCHEMA = "# Written by Trident"
 
 
 def documents(home: Home, agents: Iterable[str]) -> dict[str, Path]:
@@ -122,7 +121,7 @@ def restore_markdown(home: Home, name: str, content: bytes, snapshot_id: str) ->
 
 
 def _own_words(relative: str, text: str) -> list[str]:
-    if relative == ontology.SCHEMA and text.startswith(_RENDERED_SCHEMA):  # it has no blocks, and is written whole
+    if relative == ontology.SCHEMA and text.startswith(ontology.OUR_SCHEMA):  # it has no blocks, and is written whole
         return []
     return outside_blocks(text).split()
 
