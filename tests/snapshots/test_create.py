@@ -2,14 +2,16 @@ import gzip
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from tests.support.snapshots import places_holding, remember, replace_with_empty_store, take_in
+from trident.errors import TridentError
 from trident.markdown.render import render
-from trident.snapshots import cache, tables
+from trident.snapshots import cache, history, tables
 from trident.snapshots.create import create_snapshot, has_work
 from trident.snapshots.history import list_snapshots
 from trident.store.changes import announce
@@ -115,3 +117,22 @@ def test_an_update_changes_its_own_partition_alone(home, readings):
     with transaction(home) as db:
         db.execute("UPDATE readings SET label = 'y' WHERE n = 5000")
     assert [part.path for part in readings() - before] == ["tables/readings/2026-06-16.000001.parquet"]
+
+
+@pytest.mark.parametrize("name", ["latest", " Latest ", "HEAD"])
+def test_a_word_for_the_newest_snapshot_is_no_name(home, name):
+    remember(home, "I like tea")
+    with pytest.raises(TridentError, match="Choose another name"):
+        create_snapshot(home, name)
+    assert list_snapshots(home) == []
+
+
+def test_no_name_takes_the_place_of_the_newest_snapshot(home):
+    remember(home, "I like tea")
+    create_snapshot(home)
+    [first] = list_snapshots(home)
+    history.save(home, {replace(first, name="latest"): history.lock_of(home, first)})
+    remember(home, "I play the oboe")
+    create_snapshot(home)
+    newest = list_snapshots(home)[0]
+    assert [history.find_snapshot(home, revision) for revision in (None, "latest")] == [newest, newest]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from trident.errors import TridentError
 from trident.home import Home
 from trident.snapshots import cache, freshness, history, repository
 from trident.snapshots.export import Export, export
@@ -22,13 +23,16 @@ def has_work(home: Home, once_a_day: bool = False) -> bool:
 
 def create_snapshot(home: Home, name: str | None = None, *, once_a_day: bool = False) -> Report:
     """A named snapshot is taken even if nothing changed: it costs no space then, and is never pruned."""
+    name = (name or "").strip()
+    if name.casefold() in history.LATEST_WORDS:
+        raise TridentError(f"{name!r} always means the newest snapshot, so none was taken. Choose another name.")
     report = Report()
     report.counts["snapshots"] = 0
     if once_a_day and not name and freshness.taken_today(home):
         return report
     with home.lock(repository.LOCK):
         previous = history.last_taken(home)
-        snapshot, exported = draft_snapshot(home, (name or "").strip())
+        snapshot, exported = draft_snapshot(home, name)
         if previous and has_shrunk(previous, snapshot.messages, snapshot.memories):
             report.problems.append(_keep_from_pruning(home, previous))
             if not snapshot.messages and not snapshot.memories:

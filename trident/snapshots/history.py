@@ -15,6 +15,7 @@ from trident.home import Home
 from trident.snapshots import repository
 
 TAGS = "refs/tags/snapshots/"
+LATEST_WORDS = ("latest", "head")
 _BRANCH = "refs/heads/main"
 
 
@@ -54,13 +55,13 @@ def latest(home: Home) -> Snapshot | None:
 
 def find_snapshot(home: Home, revision: str | None) -> Snapshot:
     """By name, by the start of its id, or by day. A name or day with several means the newest."""
-    wanted = (revision or "latest").strip().casefold()
+    wanted = (revision or "").strip().casefold() or "latest"
+    if wanted in LATEST_WORDS and (last := latest(home)):
+        return last
     snapshots = list_snapshots(home)
     for snapshot in snapshots:
         if wanted in (snapshot.name.casefold(), home.day_of(snapshot.time).isoformat()):
             return snapshot
-    if wanted in ("latest", "head") and (last := latest(home)):
-        return last
     matches = [snapshot for snapshot in snapshots if snapshot.id.startswith(wanted)]
     if len(matches) == 1:
         return matches[0]
