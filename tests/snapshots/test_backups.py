@@ -60,6 +60,26 @@ def test_two_machines_share_a_remote_without_losing_anything(home, tmp_path, clo
     assert len(history.list_snapshots(home)) == 2
 
 
+def test_a_push_carries_the_writes_since_the_last_snapshot(home, tmp_path, clock, remotes):
+    remember(home, "I like tea")
+    create_snapshot(home)
+    remember(home, "I play the oboe")
+    assert push(home, *remotes).counts["pushed_snapshots"] == 2
+    assert push(home, *remotes).counts["pushed_snapshots"] == 0
+    other = Home.open(tmp_path / "other", clock)
+    pull(other, *remotes)
+    assert current_texts(other) == {"I like tea", "I play the oboe"}
+
+
+def test_a_damaged_database_does_not_hold_back_the_snapshots(home, remotes):
+    remember(home, "I like tea")
+    create_snapshot(home)
+    home.database.write_bytes(b"not a database" * 1000)
+    report = push(home, *remotes)
+    assert report.counts["pushed_snapshots"] == 1
+    assert "snapshot restore" in report.problems[0]
+
+
 def test_an_emptied_remote_is_filled_again_and_mends_a_damaged_snapshot(home, remotes):
     remember(home, "I like tea")
     create_snapshot(home)

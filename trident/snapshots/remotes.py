@@ -9,6 +9,7 @@ from trident.erasure.erase import finish_erasure, owe_erasure, owed_stage
 from trident.errors import DamagedStoreError, TridentError
 from trident.home import FLOWS_LOCK, Home
 from trident.snapshots import cache, history, repository
+from trident.snapshots.create import create_snapshot, has_work
 from trident.snapshots.history import TAGS, Snapshot
 from trident.snapshots.loading import open_snapshot
 from trident.snapshots.restore import killed_restore, restore
@@ -30,7 +31,7 @@ class Remotes:
 def push(home: Home, git_remote: str | None = None, dvc_remote: str | None = None) -> Report:
     """The data goes first, so that the git remote never points at files that are not there."""
     remotes = _remotes(home, git_remote, dvc_remote)
-    report = finish_erasure(home)
+    report = finish_erasure(home).add(_snapshot_changes(home))
     with home.lock(repository.LOCK):
         history.find_snapshot(home, None)
         _connect(home, remotes)
@@ -67,6 +68,13 @@ def pull(home: Home, git_remote: str | None = None, dvc_remote: str | None = Non
     if report.counts["pulled_snapshots"]:
         report.notices.append("This machine's memory was left as it is. `trident snapshot restore ID` replaces it.")
     return report
+
+
+def _snapshot_changes(home: Home) -> Report:
+    try:
+        return create_snapshot(home) if has_work(home) else Report()
+    except DamagedStoreError as error:  # the earlier snapshots are then all the more worth pushing
+        return Report(problems=[f"What changed since the last snapshot was not pushed. {error}"])
 
 
 def _fetch(home: Home, remotes: Remotes) -> Report:

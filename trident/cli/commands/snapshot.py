@@ -89,7 +89,7 @@ def restore(
 
 @snapshot.command()
 def push(git_remote: GitRemote = None, dvc_remote: DvcRemote = None, as_json: JsonFlag = False) -> None:
-    """Copy new snapshots to your remotes. Nothing there is replaced."""
+    """Take a snapshot if anything changed, and copy the new ones to your remotes. Nothing there is replaced."""
     from trident.home import Home
     from trident.snapshots.remotes import push as send
 
