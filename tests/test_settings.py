@@ -56,6 +56,9 @@ def test_an_empty_workspace_is_the_default_one(load):
         ('sources.paths = [""]', "empty"),
         ("llm.send_tool_results = True", "lower case"),
         ('[llm]\ntimezone = "UTC"', "llm.timezone: there is no such key"),
+        ('tiers.never_archive = ["facts"]', "never_archive holds 'facts', which is not a kind. Choose from .*fact,"),
+        ("tuning.threshold_range = [0.9, 0.1]", r"threshold_range: the lower end comes first. Write \[0.1, 0.9\]"),
+        ("tuning.hot_size = [50, 10]", "hot_size: the lower end comes first"),
     ],
 )
 def test_a_slip_is_named(load, text, cause):
@@ -66,3 +69,7 @@ def test_a_slip_is_named(load, text, cause):
 def test_another_encoding_is_named(load):
     with pytest.raises(TridentError, match="Save it as UTF-8"):
         load(CLEAN, "utf-16")
+
+
+def test_a_kind_of_the_users_own_can_be_kept_from_the_archive(load):
+    assert load('tiers.never_archive = ["recipe"]\n[kinds.recipe]').tiers.never_archive == ("recipe",)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
@@ -86,6 +86,15 @@ class Settings(BaseSettings):
             name: BUILT_IN_KINDS.get(name, kind).model_copy(update=kind.model_dump(exclude_unset=True))
             for name, kind in kinds.items()
         }
+
+    @field_validator("tiers")
+    @classmethod
+    def _name_known_kinds(cls, tiers: Tiers, info: ValidationInfo) -> Tiers:
+        kinds = info.data.get("kinds")  # absent if they have a fault of their own
+        for name in tiers.never_archive:
+            if kinds and name not in kinds:
+                raise ValueError(f"never_archive holds {name!r}, which is not a kind. Choose from {', '.join(kinds)}")
+        return tiers
 
     @classmethod
     def settings_customise_sources(

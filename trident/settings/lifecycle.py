@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, cast
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from trident.settings.kinds import MemoryType
 from trident.settings.section import Section
@@ -52,6 +52,13 @@ class Tuning(Section):
     """When tuning reports."""
     report_to: Literal["log", "apprise"] = "log"
     """`apprise` also sends each report to `notify.urls`."""
+
+    @field_validator("threshold_range", "hot_size")
+    @classmethod
+    def _start_at_the_lower_end(cls, ends: tuple[float, float]) -> tuple[float, float]:
+        if ends[0] > ends[1]:
+            raise ValueError(f"the lower end comes first. Write {sorted(ends)}")
+        return ends
 
 
 class ConversationRules(Section):
