@@ -68,9 +68,15 @@ class BucketWriter:
             for path in files_in(folder):
                 if path.endswith(".md") and _holds_entries(folder / path):
                     found[key, path] = Bucket(self.agent, key, path, layout.series_of(path))
+        here = folder_key(self.home, self.agent, self.folder)
         with transaction(self.home) as db:
             for bucket in load_buckets(db, self.agent):
                 stale = bucket._replace(plan="")
+                if bucket.folder != here and not _holds_entries(bucket.file(self.home)):
+                    # The block left with its folder, which is no damage. Its checksum follows it, to tell what is.
+                    if self.trusts_files and (arrived := found.get((here, bucket.path))):
+                        found[here, bucket.path] = arrived._replace(checksum=arrived.checksum or bucket.checksum)
+                    stale = Bucket(*bucket[:4])
                 found[bucket.folder, bucket.path] = stale if self.trusts_files else Bucket(*bucket[:4])
             save_buckets(db, list(found.values()))
 

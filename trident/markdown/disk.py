@@ -27,7 +27,7 @@ def read_text(path: Path) -> str:
         if path.stat().st_size > MAX_FILE_MB * 2**20:
             raise TridentError(f"{path} is over {MAX_FILE_MB} MB, so it was left alone. Split it into smaller files.")
         return path.read_bytes().decode()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeDecodeError:
         raise TridentError(f"{path} is not in UTF-8, so it was left alone. Save it as UTF-8.") from None
@@ -43,6 +43,11 @@ def swap_text(path: Path, old: str, new: str) -> bool:
             return True
         return _swap(path.resolve(), old, new, remove=not new and not path.is_symlink())
     except OSError as error:
+        if blocker := next((parent for parent in path.parents if os.path.isfile(parent)), None):  # noqa: PTH113  (never raises)
+            raise TridentError(
+                f"{blocker} is a file, and the markdown needs a folder there. "
+                "Move the file away, or set `workspace` to a folder in trident.toml."
+            ) from error
         raise TridentError(f"Cannot write {path}: {error.strerror}. Check the disk and the permissions.") from error
 
 
