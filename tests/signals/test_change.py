@@ -1,5 +1,5 @@
 import threading
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from itertools import permutations
 
 import pytest
@@ -220,10 +220,11 @@ def test_a_forgotten_memory_stays_gone_with_its_source_and_its_echo(home, transc
     assert [item.text for item in found(home, "peanuts Mara") if "peanuts" in item.text] == []
 
 
-def test_saying_it_again_after_a_forget_is_a_new_memory(home, transcript):
+def test_saying_it_again_after_a_forget_is_a_new_memory(home, transcript, clock):
     learn(home, transcript(ACME, start=JANUARY))
     manage(home, forget, memories(home)[0])
-    learn(home, transcript(ACME, name="later", start=datetime(2026, 6, 1, tzinfo=UTC)))
+    clock.advance(days=1)
+    learn(home, transcript(ACME, name="later", start=clock()))
     assert texts(home) == [ACME]
 
 
@@ -254,3 +255,27 @@ def test_the_audit_log_names_decisions_and_quotes_nothing(home, transcript):
     events = query(home, "SELECT event || ' ' || detail FROM audit WHERE subject != ''")
     assert [event.split()[0] for event in events] == ["kept", "kept", "replaces"]
     assert "Acme" not in str(events)
+
+
+@pytest.mark.parametrize("ahead", [timedelta(hours=5), timedelta(days=3650)])
+def test_a_message_dated_in_the_future_holds_from_its_ingest(home, transcript, clock, ahead):
+    path, stored_at = transcript("I live in Faro.", start=clock() + ahead), clock()
+    ingest(home, [path])
+    clock.advance(minutes=1)
+    classify(home)
+    Memory(home).remember("I live in Braga.")
+    clock.advance(days=2)
+    learn(home, path, reclassify=True)
+    history = [(memory.text, memory.valid_from, memory.current) for memory in memories(home, "true")]
+    assert history == [
+        ("I live in Faro.", stored_at, False),
+        ("I live in Braga.", stored_at + timedelta(minutes=1), True),
+    ]
+    assert [item.text for item in found(home, "where do I live", scope="memories")] == ["I live in Braga."]
+    assert query(home, "SELECT time FROM messages") == [stored_at + ahead]
+
+
+def test_messages_dated_in_the_future_keep_their_order_and_count_days_from_their_ingest(home, transcript):
+    turns = [ACME, BIRCH, ACME, "We shipped the billing service yesterday."]
+    learn(home, transcript(*turns, start=datetime(2037, 3, 10, tzinfo=UTC)))
+    assert sorted(texts(home)) == [ACME, "We shipped the billing service yesterday (2026-03-09)."]

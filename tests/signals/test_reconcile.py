@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.signals import JANUARY, JUNE, MARCH, learn, manage, memories, query, texts
+from tests.support.signals import JANUARY, MARCH, learn, manage, memories, query, texts
 from tests.support.transcripts import OpenClawState, events, from_channel
 from trident.lifecycle.manage import forget, set_pinned
 
@@ -37,8 +37,9 @@ def test_repeats_are_joined_and_stale_values_closed(home, transcript, said_on_a_
     assert query(home, "SELECT name FROM entities WHERE name LIKE 'sender:%'") == []
 
 
-def test_what_the_owner_said_later_outdates_what_moves(home, transcript, said_on_a_channel):
-    learn(home, transcript(LISBON, start=JUNE.replace(year=2036)))
+def test_what_the_owner_said_later_outdates_what_moves(home, transcript, said_on_a_channel, clock):
+    clock.advance(days=3650)
+    learn(home, transcript(LISBON, start=clock()))
     said_on_a_channel(PORTO)()
     assert [(memory.text, memory.current) for memory in memories(home, "true")] == [(PORTO, False), (LISBON, True)]
 

@@ -27,6 +27,12 @@ class Message(NamedTuple):
     by_owner: bool
     time: datetime
     text: str
+    ingested_at: datetime
+
+    @property
+    def said_at(self) -> datetime:
+        """Nothing was said after it was stored, whatever a wrong zone or a mistyped year claims."""
+        return min(self.time, self.ingested_at)
 
     @property
     def origin(self) -> Origin:
@@ -57,7 +63,7 @@ class Statement:
 
 def draft_memory(home: Home, message: Message, text: str, kind: str, salt: object, **fields: Any) -> MemoryRecord:
     """The memory that this statement of the message would be. `salt` tells one reading of it from another."""
-    dated = resolve_dates(text, kind, message.time, home.zone)
+    dated = resolve_dates(text, kind, message.said_at, home.zone)
     memory_id = make_id("statement", message.id, salt, dated.text)
     return new_memory(
         home.now(),
@@ -66,7 +72,7 @@ def draft_memory(home: Home, message: Message, text: str, kind: str, salt: objec
         agent=message.agent,
         audience=message.audience,
         text=dated.text,
-        valid_from=message.time,
+        valid_from=message.said_at,
         kind=kind,
         origin=message.origin,
         speaker=message.speaker,

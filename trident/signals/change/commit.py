@@ -24,6 +24,7 @@ from trident.store.memories import (
 )
 
 _AMONG = "IN (SELECT unnest(?::VARCHAR[]))"
+_SAID_AT = "least(time, messages.ingested_at)"  # as `Message.said_at`
 
 
 def commit(db: Database, ledger: Ledger) -> None:
@@ -122,9 +123,9 @@ def _revive(db: Database, replaced: Collection[str]) -> None:
         return
     again = db.rows(
         f"""
-        SELECT memory_id, min(time) AS time, list(message_id) AS messages
+        SELECT memory_id, min({_SAID_AT}) AS time, list(message_id) AS messages
         FROM evidence JOIN memory_states ON memory_states.id = memory_id JOIN messages ON messages.id = message_id
-        WHERE memory_id {_AMONG} AND NOT echo AND visibility = 'current' AND time > valid_until
+        WHERE memory_id {_AMONG} AND NOT echo AND visibility = 'current' AND {_SAID_AT} > valid_until
         GROUP BY memory_id ORDER BY memory_id
         """,
         [sorted(replaced)],

@@ -92,7 +92,7 @@ def _nearest_memories(home: Home, messages: Sequence[Message]) -> list[MemoryRec
         own = db.column(
             "SELECT memory_id FROM evidence JOIN memories ON id = memory_id "
             "WHERE message_id IN (SELECT unnest(?)) AND NOT echo AND valid_from >= ?",
-            [[message.id for message in messages], messages[0].time],
+            [[message.id for message in messages], messages[0].said_at],
         )
     found = (memories[each] for each in ranked if each in memories and each not in own)
     return [
@@ -156,7 +156,7 @@ def _turn_entry(home: Home, number: int | None, message: Message) -> Row:
         "n": number,
         "from": "tool" if message.role == "tool" else message.origin,
         "name": message.speaker,
-        "date": f"{home.day_of(message.time):%a %Y-%m-%d}",
+        "date": f"{home.day_of(message.said_at):%a %Y-%m-%d}",
         "text": message.text,
     }
     return {field: value for field, value in entry.items() if value}
