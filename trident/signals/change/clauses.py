@@ -16,7 +16,7 @@ _GOES_ON = re.compile(r"(?:it(?:'?s| is| will be|'ll be)|to|now(?= \W?\d)|not)\b
 _WHEN_IT_CHANGED = re.compile(
     r"(?<!\bto)(?<!\bis)(?<!\bdue) (?:(?:as of|starting|effective|from(?= (?:this|next|today|here)\b)) .*"
     r"|(?:yesterday|today|this morning|overnight|over the weekend|last \w+|for good|permanently|in the end|at last)"
-    r"\b(?: \([^)]*\))?)",
+    r"\b(?: \([^)]*\))?+(?! (?:is|are|was|were|has|had|got)\b))",  # before its verb, it says which one is meant
     re.IGNORECASE,
 )
 _DOES_NOT_LAST = re.compile(

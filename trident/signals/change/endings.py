@@ -51,10 +51,12 @@ _ENDED = re.compile(
     re.IGNORECASE,
 )
 _CALLED_OFF = re.compile(
-    r"(?P<thing>.{1,60}) (?:is|was|has been|got) (?:cancell?ed|called off|discontinued)(?: now)?\W*"
+    r"(?P<thing>.{1,60}) (?:is|was|has been|got) (?:cancell?ed|called off|discontinued)(?: now| due to .+)?\W*"
     r"|(?:(?:I|we)(?:'ve| have)? )?(?:cancell?ed|called off|discontinued) (?P<object>.{1,60}?)\W*",
     re.IGNORECASE,
 )
+# What was called off that long ago may have been booked again since.
+_LONG_AGO = re.compile(r"\blast (?!night|week|\w+day)\w|\bweeks ago\b", re.IGNORECASE)
 # Not "my dad drives", nor "Tom is on".
 _ABOUT_ONESELF = re.compile(
     r"(?!(?:my|our) \w+(?:'s| \w+s\b(?<! is)))(?:I|we|my|our|the|all)\b|\w+(?:ed|ing) |[\w ]{1,30} (?:are|is run) ",
@@ -121,9 +123,11 @@ def _is_called_off(older: Said, newer: Said) -> bool:
     dates = [n for n, word in enumerate(words) if word.shape == "date"]
     if not calls or len(dates) != 1 or older.wording.past or re.search(r"\b(?:every|each)\b", older.text):
         return False
+    if _LONG_AGO.search(newer.text):
+        return False
     subject = {word.term for word in words[: dates[0]] if word.shape not in JOINERS} - lexicon.MEASURING
     named = ({word.term for word in _thing(call["thing"] or call["object"])} for call in calls)
-    return bool(subject) and any(terms - lexicon.MEASURING == subject for terms in named)
+    return bool(subject) and any(terms - lexicon.MEASURING - {words[dates[0]].term} == subject for terms in named)
 
 
 def tied_terms(said: Said) -> set[str]:
