@@ -181,7 +181,7 @@ def test_deadlines_can_be_added_moved_and_ticked(home, folder, clock):
     rewrite(path, END, f"- Book the dentist by March 20\n{END}")
     render(home)
     now = current_memories(home)
-    assert now["Renew the passport"].due_on == date(2026, 5, 1)
+    assert now["Renew the passport (due 2026-05-01)"].due_on == date(2026, 5, 1)
     assert now["Book the dentist by March 20"].due_on == date(2026, 3, 20)
     assert "rent" not in path.read_text()
 

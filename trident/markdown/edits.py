@@ -1,26 +1,32 @@
 """Takes hand edits into the store. Taking the same edit in twice changes nothing."""
 
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
 from trident.audience import OWNER
+from trident.dates import find_dates
 from trident.erasure.tombstones import load_tombstones
 from trident.home import Home
-from trident.markdown import layout
+from trident.markdown import layout, typed_dates
 from trident.markdown.compose import Frame
 from trident.markdown.entries import Piece, split_pieces, wording
 from trident.markdown.records import Bucket, load_revisions
 from trident.markdown.review import Review, Reviewer
-from trident.settings.kinds import LOG_KIND
+from trident.recall.block import SHORT_ID_CHARS
 from trident.stages import Report
 from trident.store.audit import Event, record_events
 from trident.store.database import Database, reading, transaction
-from trident.store.memories import MemoryRecord, add_memories, get_memories, get_versions, new_memory, next_version
-
-_DUE = re.compile(r"due (\d{4}-\d\d-\d\d)")
+from trident.store.memories import (
+    Evidence,
+    MemoryRecord,
+    Origin,
+    add_memories,
+    get_memories,
+    get_versions,
+    new_memory,
+    next_version,
+)
 
 
 class Sheet(NamedTuple):
@@ -37,7 +43,7 @@ def take_in(
     moved = set().union(*(review.arrived for review in reviews.values()))
     for review in reviews.values():
         review.deleted = [memory for memory in review.deleted if memory.id not in moved]
-        review.edited = [(memory, piece) for memory, piece in review.edited if _differs(memory, piece)]
+        review.edited = [(memory, piece) for memory, piece in review.edited if _differs(home, memory, piece)]
     if any(review.edited or review.added or review.deleted for review in reviews.values()):
         from trident.lifecycle.writes import acknowledged  # it loads the index, which most runs never need
 
@@ -85,16 +91,12 @@ def _review(home: Home, agent: str, texts: Mapping[Bucket, str], trusts_files: b
     }
 
 
-def _differs(memory: MemoryRecord, piece: Piece) -> bool:
+def _differs(home: Home, memory: MemoryRecord, piece: Piece) -> bool:
     ticked = piece.ticked and not memory.done_at
-    return ticked or wording(piece.text) != wording(memory.text) or _due(piece, memory.due_on) != memory.due_on
-
-
-def _due(piece: Piece, otherwise: date | None) -> date | None:
-    if found := _DUE.search(piece.label):
-        with suppress(ValueError):
-            return date.fromisoformat(found[1])
-    return otherwise
+    moved = bool(typed_dates.typed_due(piece)) and (
+        memory.due_on is None or typed_dates.due_day(home, piece) != memory.due_on
+    )
+    return ticked or moved or wording(piece.text) != wording(memory.text)
 
 
 def _apply(db: Database, bucket: Bucket, review: Review, report: Report) -> None:
@@ -102,8 +104,11 @@ def _apply(db: Database, bucket: Bucket, review: Review, report: Report) -> None
 
     for memory, piece in review.edited:
         report.counts["edited_by_hand"] += _edit(db, memory, piece)
+        if typed_dates.typed_due(piece) and not typed_dates.due_day(db.home, piece):
+            outcome = f"it stays due {memory.due_on}" if memory.due_on else "it has no deadline"
+            _refuse_date(db, bucket, memory, piece, outcome, report)
     for heading, piece in review.added:
-        report.counts["added_by_hand"] += _add(db, bucket, heading, piece)
+        report.counts["added_by_hand"] += _add(db, bucket, heading, piece, report)
     for memory in get_memories(db, [memory.id for memory in review.deleted]):
         if memory.current:
             forget(db, memory)
@@ -116,57 +121,83 @@ def _edit(db: Database, memory: MemoryRecord, piece: Piece) -> bool:
     versions = [version for version in get_versions(db, [memory.thread]) if version.status == "active"]
     if not versions:
         return False
-    newest, text, due_on = versions[-1], _safe(db.home, piece.text), _due(piece, memory.due_on)
+    newest, text = versions[-1], _safe(db.home, piece.text)
+    due_on = typed_dates.due_day(db.home, piece) or memory.due_on
+    moved_to = due_on if due_on != memory.due_on else None
+    if moved_to:
+        text = typed_dates.with_due_day(db.home, text, memory.valid_from, memory.due_on, moved_to)
     later = [version for version in versions if version.valid_from >= memory.valid_from]
     reworded = all((wording(version.text), version.due_on) != (wording(text), due_on) for version in later)
     if reworded:
         # An agent can edit these files too. Rewording its own claim must not make that the owner's.
-        origin = "note" if newest.trusted else newest.origin
-        newest = edit(db, newest, text, origin)
-        if due_on != memory.due_on:
-            _move_deadline(db, newest, due_on)
+        origin: Origin = "note" if newest.trusted else newest.origin
+        newest = _move_deadline(db, newest, text, moved_to, origin) if moved_to else edit(db, newest, text, origin)
     closed = piece.ticked and not newest.done_at
     if closed:
         mark_done(db, newest)
     return reworded or closed
 
 
-def _move_deadline(db: Database, memory: MemoryRecord, due_on: date | None) -> None:
-    moved = next_version(memory, db.home.now(), due_on=due_on, done_at=None)
-    add_memories(db, [moved])
+def _move_deadline(db: Database, memory: MemoryRecord, text: str, due_on: date, origin: Origin) -> MemoryRecord:
+    """Words and date change in one version. It keeps the sources, which then count as outdated."""
+    moved = next_version(
+        memory, db.home.now(), text=text, origin=origin, due_on=due_on, done_at=None, confident=True, confirmed=False
+    )
+    links = db.rows("SELECT message_id, span_start, span_end, echo FROM evidence WHERE memory_id = ?", [memory.id])
+    add_memories(db, [moved], [Evidence(moved.id, **link) for link in links])
+    record_events(db, [Event(memory.agent, "edited", moved.id, f"replaces {memory.id}, by {origin}")])
+    return moved
 
 
-def _add(db: Database, bucket: Bucket, heading: str, piece: Piece) -> bool:
+def _add(db: Database, bucket: Bucket, heading: str, piece: Piece, report: Report) -> bool:
     """An added line never replaces a memory and is never pinned: it may be an agent's."""
-    from trident.dates import find_dates
-
-    home, text = db.home, _safe(db.home, piece.text)
+    home = db.home
+    said, text = typed_dates.dated(home, bucket.path, piece)
+    typed_due, due_on = typed_dates.typed_due(piece), typed_dates.due_day(home, piece)
+    if due_on:
+        text = typed_dates.with_due_day(home, text, said, None, due_on)
+    elif typed_due:
+        text = typed_dates.with_due_words(text, typed_due)
+    text = _safe(home, text)
     kind, topic = layout.place_of(home.settings, bucket.path, _safe(home, heading))
     known = (
         "SELECT true FROM current_memories WHERE agent = ? AND audience = ? AND kind = ? AND text = ? AND origin = ?"
     )
     if not any(map(str.isalnum, text)) or db.value(known, [bucket.agent, OWNER, kind, text, "note"]):
         return False
-    now = home.now()
-    said = layout.day_start(home, bucket.path) if kind == LOG_KIND else None
-    dates = find_dates(text, now, home.zone, prefer="future") if kind == "deadline" else []
+    if kind == "deadline" and not due_on:
+        due_on = next((span.last_day for span in find_dates(text, said, home.zone, prefer="future")), None)
     memory = new_memory(
-        now,
+        home.now(),
         agent=bucket.agent,
         audience=OWNER,
         text=text,
-        valid_from=said if said and home.day_of(said) != home.day_of(now) else now,
+        valid_from=said,
         kind=kind,
         topic=topic,
         origin="note",
         memory_type=home.settings.kinds[kind].memory_type,
-        due_on=_due(piece, dates[0].last_day if dates else None),
+        due_on=due_on,
     )
     if get_memories(db, [memory.id]):
         return False
     add_memories(db, [memory])
     record_events(db, [Event(bucket.agent, "added by hand", memory.id, _named(bucket))])
+    if (typed_due and not due_on) or typed_dates.impossible_days(text if kind == "deadline" else piece.label):
+        _refuse_date(db, bucket, memory, piece, "it is kept only as words", report)
     return True
+
+
+def _refuse_date(
+    db: Database, bucket: Bucket, memory: MemoryRecord, piece: Piece, outcome: str, report: Report
+) -> None:
+    """Also in the audit log, since nobody reads the report of an edit that a turn took in."""
+    typed = next(iter(typed_dates.impossible_days(_safe(db.home, piece.untraced))), "The due date")
+    record_events(db, [Event(bucket.agent, "date refused", memory.id, _named(bucket))])
+    report.problems.append(
+        f"{typed}, typed for memory {memory.id[:SHORT_ID_CHARS]} in {_named(bucket)}, is not a day in the calendar, "
+        f"so {outcome}. Correct the entry with a real day, as YYYY-MM-DD."
+    )
 
 
 def _safe(home: Home, text: str) -> str:

@@ -84,7 +84,7 @@ class Reviewer:
         for heading, piece in entries:
             memory = self._unchanged(piece)
             if memory:
-                edited += [(memory, piece)] if piece.ticked or "due" in piece.label else []
+                edited += [(memory, piece)] if piece.ticked or "due" in piece.label.lower() else []
             elif not any(map(str.isalnum, piece.text)):
                 continue
             elif (memory := self.memories.get(piece.memory_id)) and memory.id not in present:
