@@ -31,7 +31,7 @@ def erase(home: Home, plan: "Plan") -> Report:
         add_tombstones(home, [_tombstone(home, plan)])
         report.add(finish_erasure(home))
     report.counts.update(erased_memories=len(plan.memories), erased_from_messages=plan.messages)
-    report.notices += [f"Out of reach: {copy}" for copy in plan.out_of_reach]
+    report.notices += plan.caveats()
     return report
 
 

@@ -20,7 +20,7 @@ from trident.snapshots.loading import DAMAGED_FOLDER, DRAFT_FOLDER
 from trident.store.database import LOCK
 
 # Copies that cannot be edited, and that nothing depends on.
-_DISPOSABLE = (DAMAGED_FOLDER, DRAFT_FOLDER, "context")
+_DISPOSABLE = (DRAFT_FOLDER, "context")
 _MEMORY_TEXT = ("text", "topic", "source", "speaker")
 _SHORT_ID = re.compile(rf"\b([0-9a-f]{{{SHORT_ID_CHARS}}})(?:[0-9a-f]{{{ID_CHARS - SHORT_ID_CHARS}}})?\b")
 
@@ -28,6 +28,7 @@ _SHORT_ID = re.compile(rf"\b([0-9a-f]{{{SHORT_ID_CHARS}}})(?:[0-9a-f]{{{ID_CHARS
 def text_files(home: Home, agents: Iterable[str]) -> list[Path]:
     """Every text file in the home, and the memory files of the workspaces that Trident writes to."""
     elsewhere = {home.snapshots, home.index, journal.journal_path(home), tombstones_path(home)}
+    elsewhere.add(home.path / DAMAGED_FOLDER)
     found = {path for entry in home.path.iterdir() if entry not in elsewhere for path in _text_under(home, entry)}
     for agent in agents:
         for path in memory_files(home, agent):
@@ -71,7 +72,11 @@ def free_path(folder: str, name: str, taken: Container[str]) -> str:
 
 
 def rename_backups(home: Home, tombstones: Tombstones) -> None:
-    for path in sorted(home.backups.rglob("*"), reverse=True):  # a folder comes after what is in it
+    rename_under(home.backups, tombstones)
+
+
+def rename_under(folder: Path, tombstones: Tombstones) -> None:
+    for path in sorted(folder.rglob("*"), reverse=True):  # a folder comes after what is in it
         if (name := tombstones.scrub_name(path.name)) != path.name:
             path.rename(free_path(path.parent.as_posix(), name, {each.as_posix() for each in path.parent.iterdir()}))
 

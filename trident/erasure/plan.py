@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from trident.audience import MAIN_AGENT, Caller
+from trident.erasure.damaged import damaged_files
 from trident.erasure.echoes import content_words, has_words, phrases_of, sentences
 from trident.erasure.files import text_files
 from trident.erasure.phrases import make_phrase, vocabulary, words_of
@@ -16,7 +17,8 @@ from trident.erasure.tombstones import Tombstone, Tombstones
 from trident.errors import NotFoundError, TridentError
 from trident.home import Home
 from trident.lifecycle.manage import find_memory
-from trident.markdown.location import agents
+from trident.markdown.disk import MISSING, signature
+from trident.markdown.location import agents, folder_of
 from trident.snapshots import history, tables
 from trident.snapshots.documents import decoded
 from trident.sources.cursors import load_cursors
@@ -33,7 +35,7 @@ _PHRASES_SHOWN = 20
 _SCANNED = {
     "messages": "id, session, conversation, text, raw",
     "memories": "id, text, topic, source",
-    "notes": "id, folder, path, section, text",
+    "notes": "id, agent, folder, path, section, text",
     "summaries": "id, text",
 }
 
@@ -49,6 +51,7 @@ class Plan:
     messages: int  # that go, or lose some words
     notes: int
     files: list[str]
+    deleted_files: list[str]  # whether they hold the text or not
     snapshots: int
     out_of_reach: list[str]
 
@@ -64,9 +67,15 @@ class Plan:
                 *(f"Text: {phrase[:160]!r}" for phrase in shown[:_PHRASES_SHOWN]),
                 *(["Text: and more, which --json lists"] if len(shown) > _PHRASES_SHOWN else []),
                 *(f"File: {path}" for path in self.files),
-                *(f"Out of reach: {copy}" for copy in self.out_of_reach),
+                *self.caveats(),
             ]
         )
+
+    def caveats(self) -> list[str]:
+        return [
+            *(f"{path} goes whole: in damaged/, only markdown can be cleaned and kept." for path in self.deleted_files),
+            *(f"Out of reach: {copy}" for copy in self.out_of_reach),
+        ]
 
 
 class _Target(NamedTuple):
@@ -102,6 +111,7 @@ def plan_erasure(
         unreachable = _out_of_reach(db, messages.values(), found["notes"], finder)
         everyone = agents(db)
     files, unsearched = _files_with(home, everyone, finder)
+    damaged = damaged_files(home)
     return Plan(
         phrases=sorted({tuple(vocabulary(phrase)): phrase for phrase in sorted(target.phrases)}.values()),
         memories=sorted(memories),
@@ -111,7 +121,8 @@ def plan_erasure(
         summaries=sorted(summaries | {row["id"] for row in found["summaries"]}),
         messages=len(messages),
         notes=len(found["notes"]),
-        files=files,
+        files=files + [str(path) for path, text in damaged.items() if text and finder.spans(text)],
+        deleted_files=[str(path) for path, text in damaged.items() if text is None],
         snapshots=len(history.list_snapshots(home)),
         out_of_reach=unreachable + unsearched,
     )
@@ -241,6 +252,7 @@ def _out_of_reach(db: Database, messages: Collection[Row], notes: list[Row], fin
     copies = sorted(f"the transcript {cursor.source}" for cursor in cursors)
     # A file of many sessions has one cursor, which names none of them.
     copies += sorted(f"the transcript of session {name!r}" for name in sessions - {each.session for each in cursors})
+    notes = [row for row in notes if signature(folder_of(home, row["agent"], row["folder"]) / row["path"]) != MISSING]
     written_to = {str(home.workspace(agent)) for agent in agents(db)} | {""}
     copies += sorted({f"the note {row['folder']}/{row['path']}" for row in notes if row["folder"] not in written_to})
     copies += sorted({f"the name of your note {row['path']}" for row in notes if finder.spans(row["path"])})

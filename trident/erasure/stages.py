@@ -1,5 +1,6 @@
 """The stages of an erasure. Each can be run again from its start."""
 
+from trident.erasure.damaged import erase_from_damaged
 from trident.erasure.database import compact, erase_from_store
 from trident.erasure.files import erase_from_files
 from trident.erasure.index import erase_from_index
@@ -22,6 +23,7 @@ def hide(home: Home, tombstones: Tombstones) -> Report:
         everyone = agents(db)
     erase_from_store(home, tombstones)
     problems = update_index(home).problems + render(home, everything=True).problems
+    problems += erase_from_damaged(home, tombstones)
     return Report(problems=problems + erase_from_files(home, everyone, tombstones))
 
 
