@@ -55,3 +55,38 @@ def test_spans_are_trimmed_ordered_and_disjoint(text):
 
 def test_a_pasted_book_is_not_read_to_its_end():
     assert len(list(sentence_spans("It rained. " * 2 * MAX_SENTENCES))) == MAX_SENTENCES
+
+
+TRACE = 'Traceback (most recent call last):\n  File "app.py", line 3\nRuntimeError: boom\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"here's the error:\n{TRACE}Warning: Never use this in production.", ["here's the error:"]),
+        (f"{TRACE}\nWarning: Never use this in production.\nAlways use pnpm.", ["Always use pnpm."]),
+        ("I got this output:\n\nNever run as root.\n\nAlways use pnpm.", ["I got this output:", "Always use pnpm."]),
+        (f"Error:\n{TRACE}I never use npm.", ["I never use npm."]),
+        ("Warning: I'm allergic to nuts.", ["Warning: I'm allergic to nuts."]),
+        ("Rules for logs:\n- Never log names.", ["Rules for logs:", "Never log names."]),
+    ],
+)
+def test_pasted_output_is_told_from_the_words_around_it(text, expected):
+    assert sentences(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "is_own"),
+    [
+        ("Can you draft an email to my landlord? Say: I am moving out in March and I hate the parking.", False),
+        ("Write a short note to Ana saying I hate the parking.", False),
+        ("Text my sister that I hate the parking.", False),
+        ("Please send Tom a message. Tell him I hate the parking.", False),
+        ("Email the council: I hate the parking.", False),
+        ("I hate the parking. Draft a letter saying so.", True),
+        ("Draft an email to Ana. By the way, I hate the parking.", True),
+        ("Whenever you write an email saying no, be brief. I hate the parking.", True),
+    ],
+)
+def test_dictated_words_are_not_the_speakers_own(text, is_own):
+    assert any("parking" in sentence for sentence in sentences(text)) == is_own

@@ -13,12 +13,13 @@ MAX_SENTENCES = 5000
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese
 
 _LINE = re.compile(r"[^\r\n]+")
+_BLANK_LINE = re.compile(r"\r?\n[ \t]*\r?\n")
 _FENCES = ("```", "~~~")
 _BULLET = re.compile(r"[\s\ufeff]*(?:(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?)?")
 _NOT_PROSE = re.compile(
     r"""\#{1,6}\s | [>|{}<] | \$\s | @@ | // | /\* | [-=_*]{3} | \*\*[^*]{1,60}\*\*:?\s*$  # heading, quote, table, code
     | \[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d | \[?\d\d:\d\d:\d\d | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b
-    | at\s\S+\s\( | File\s" | Traceback\s | [\w.]{0,60}(?:Error|Exception): | "[\w-]{1,60}":""",
+    | at\s\S+\s\( | File\s" | Traceback\s | [\w.]{0,60}(?:Error|Exception|\wWarning): | "[\w-]{1,60}":""",
     re.VERBOSE,
 )
 _CODE_MARK = re.compile(r"[{}\[\]=<>|\\_;]|\(\)|\s--?[a-z]")
@@ -40,14 +41,35 @@ _HANDS_OVER_TEXT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 
+# What follows is for somebody else's eyes: "Draft an email to Ana. Say: …".
+_DICTATES = re.compile(
+    r"""(?:^|[.!?,]\s+|\byou\s|\bplease\s|\bhelp\sme\s)
+    (?:(?:draft|write|compose|send)\s(?:\w+\s){0,4}?(?:e-?mail|message|letter|note|text|reply|post|card|review|dm)
+    |(?:e-?mail|text|message)(?=\s(?:my|our|the|him|her|them|(?-i:[A-Z])))|(?:reply|write)\sto)\b
+    (?:[^.!?\n]{0,80}?(?::(?=\s)|\b(?:saying|that\s(?:says|(?:I|we)(?!\s(?:can|could)))|(?:to|and)\s(?:say|tell)|telling)\b)
+    |[^\n]{0,160}?[.!?\n]\s*(?:just\s|please\s)?(?:say|mention|explain|(?:tell|let)\s(?!me\b)\w+|it\sshould\ssay)\b)""",
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+_STANDING = re.compile(r"\b(?:when|whenever|if|always|never|time|from now on)\b[^.!?\n]*$", re.IGNORECASE)
+_ANNOUNCES_OUTPUT = re.compile(
+    r"(?:(?:^|\b(?:here['’]?s|here (?:is|are)|this|following|got|get|getting)\b[^:.]{0,20}?\b)"
+    r"(?:errors?|output|logs?|(?:stack ?)?trace(?:back)?|warnings?|exception)"
+    r"|\b(?:it (?:says|prints)|(?:fails|failed|crashes) with|I (?:get|got) this))\b[^:.]{0,30}:\s*$",
+    re.IGNORECASE,
+)
+_LOG_LABEL = re.compile(
+    r"(?:\w+ )?(?:warn(?:ing)?|error|fatal|hint|notice|caution|deprecated|(?-i:note|help))[:!]", re.I
+)
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
+
 
 def sentence_spans(text: str) -> Iterator[Span]:
-    """Code, logs, headings, tables, quotations and text handed over to be worked on are left out."""
+    """Code, logs, headings, tables, quotations and text that is handed over or dictated are left out."""
     return islice(_own_sentences(text), MAX_SENTENCES)
 
 
 def _own_sentences(text: str) -> Iterator[Span]:
-    handed_over = _HANDS_OVER_TEXT.search(text, 0, 400)
+    handed_over = _HANDS_OVER_TEXT.search(text, 0, 400) or _dictation(text)
     own_words = text[: handed_over.end()] if handed_over else text
     for line_start, line_end in _prose_lines(own_words):
         for start, end in _split(own_words, line_start, line_end):
@@ -60,15 +82,29 @@ def is_question(text: str) -> bool:
     return text.rstrip().endswith(("?", "？"))
 
 
+def _dictation(text: str) -> re.Match[str] | None:
+    """Not in a rule, such as "Whenever you write an email, …"."""
+    found = _DICTATES.search(text, 0, 400)
+    return None if found and _STANDING.search(text, 0, found.start()) else found
+
+
 def _prose_lines(text: str) -> Iterator[Span]:
-    fenced = False
+    """Announced output runs to a blank line or a fence. Beyond that, its lines are known by their labels."""
+    fenced = announced = after_output = False
     for line in _LINE.finditer(text):
         bullet = _BULLET.match(text, *line.span())
         start = bullet.end() if bullet else line.start()
+        is_output = announced or (after_output and _LOG_LABEL.match(text, start))
         if text.startswith(_FENCES, start):
             fenced ^= line[0].count(text[start : start + 3]) == 1
-        elif not fenced and not _NOT_PROSE.match(text, start, line.end()):
+            announced, after_output = False, True
+        elif fenced or _NOT_PROSE.match(text, start, line.end()) or (is_output and not _FIRST_PERSON.search(line[0])):
+            after_output = True
+        elif start < line.end():
             yield start, line.end()
+            announced, after_output = bool(_ANNOUNCES_OUTPUT.search(line[0])) and not _STANDING.search(line[0]), False
+        if after_output and _BLANK_LINE.match(text, line.end()):
+            announced = False
 
 
 def _split(text: str, start: int, end: int) -> Iterator[Span]:
