@@ -3,6 +3,7 @@
 import pytest
 
 from trident.signals.builtin import Turn, propose
+from trident.signals.builtin.statements import statements_of
 
 SMALL_TALK = [
     ("", "Your devotion to that old lighthouse is truly inspiring, Hester."),
@@ -53,3 +54,16 @@ def test_keeps_only_the_news_of_a_warm_message():
     news = "I passed my lifeguard exam last week!"
     text = f"Thanks, Odette, your support means the world! {news} [shares photo: a photo of a whistle on a red towel]"
     assert [proposal.text for proposal in propose([Turn("user", text, "I believe in you!")])[0]] == [news]
+
+
+@pytest.mark.parametrize("text", ["Thanks, Mel!", "Wow, that's great!", "Awesome, Mel!", "Aww, thank you so much"])
+def test_a_pleasantry_answers_no_question(text):
+    assert [statement.answers for statement in statements_of("user", text, "Have you made any art?")] == [""]
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [("Shall we go with Postgres?", "Sounds great!"), ("Where do you live?", "Nice."), ("Which city?", "Oh, Lisbon")],
+)
+def test_a_short_answer_keeps_its_question(question, text):
+    assert [statement.answers for statement in statements_of("user", text, question)] == [question]

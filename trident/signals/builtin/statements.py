@@ -44,6 +44,16 @@ _STATES_ITS_OWN = re.compile(
     re.IGNORECASE,
 )
 _OPEN_OFFER = re.compile(r"(?:\belse|\bhelp|\bnext)\b[^.?!]{0,30}\?\s*$", re.IGNORECASE)
+_PRAISE = r"great|awesome|amazing|cool|nice|lovely|wonderful|fantastic|beautiful|brilliant|impressive|good|fun|sweet"
+# It answers no question, though praise may accept a suggestion.
+_PLEASANTRY = re.compile(
+    rf"""(?:(?:oo?h|aww?|haha)\b[\s,.!]*)?(?:(?:(?:many\s)?thanks|thank\syou|thx|cheers|hey|hi|hello|wow|whoa|woah|yay|congrats
+    |congratulations|well\sdone|(?:that['’]?s|that\sis|(?:that\s)?(?:sounds|looks)|how|so)(?:\s(?:so|really))?\s(?:{_PRAISE})
+    |(?:{_PRAISE})(?:\s(?:job|work|question))?(?=!|,\s(?-i:[A-Z])\w+!))
+    (?:\s(?:so\smuch|a\slot|again|there|for\sasking))?\b[\s,.!]*){{1,4}}(?:(?-i:[A-Z])\w+)?\W*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SUGGESTS = re.compile(r"(?:shall|should|(?:how|what) about|(?:do you )?want|would you like)\b", re.IGNORECASE)
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 
 
@@ -86,11 +96,17 @@ def statements_of(role: str, text: str, previous: str) -> list[Statement]:
         points_back = bool(_POINTS_BACK.match(core))
         leans = points_back or _is_fragment(core, previous)
         answers = _answered(previous, core) if leans and not statements else ""
+        if _PLEASANTRY.fullmatch(core) and not (_SUGGESTS.match(answers) and re.search(_PRAISE, core, re.IGNORECASE)):
+            answers = ""
         continues = statements[-1].span if points_back and statements else None
         alone = not points_back and not answers
         statements.append(Statement(role, sentence, span, previous, after_denial, answers, continues, alone))
         after_denial = False
     return statements
+
+
+def opens_with_denial(sentence: str) -> bool:
+    return bool(_DENIAL.match(sentence))
 
 
 def _worth_reading(text: str, spans: list[Span]) -> list[Span]:
