@@ -67,3 +67,20 @@ def test_conversations_that_are_not_captured_yield_nothing(configure, transcript
     home = configure("[conversations.main]\ncapture = false")
     assert learn(home, transcript("I am allergic to peanuts.")).counts["pending"] == 0
     assert texts(home) == []
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ("The tax return is due January 14.", "I submitted the tax return."),
+        ("I have an iPhone.", "I've got a Samsung."),
+    ],
+)
+def test_a_statement_after_ones_own_corrects_nobody(home, transcript, turns):
+    learn(home, transcript(*turns))
+    assert "correction" not in [memory.kind for memory in memories(home)]
+
+
+def test_one_can_still_put_oneself_right(home, transcript):
+    learn(home, transcript("The tax return is due January 14.", "sorry, January 15"))
+    assert memories(home)[-1].kind == "correction"

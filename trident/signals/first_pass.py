@@ -15,12 +15,12 @@ from trident.signals.change.known import load_known
 from trident.signals.change.ledger import Ledger
 from trident.signals.echoes import Personas, take_in
 from trident.signals.forget_requests import without_requests
-from trident.signals.history import SPOKEN, previous_texts, select_messages, turns_before
+from trident.signals.history import SPOKEN, following_their_own, previous_texts, select_messages, turns_before
 from trident.signals.projects import Projects
 from trident.signals.reconcile import reconcile
 from trident.signals.scope import LOCK, Scope
 from trident.signals.statements import BUILTIN, Message, Source, Statement, draft_memory, was_erased
-from trident.signals.timing import resolve_dates
+from trident.signals.timing import is_over, resolve_dates
 from trident.signals.updates import possible_updates
 from trident.signals.validation import validate
 from trident.stages import Report, Runner
@@ -123,7 +123,10 @@ def _turns(batch: _Batch) -> list[Turn]:
     texts = {message.id: without_requests(message.text) for message in batch.context + batch.messages}
     previous = previous_texts([message._replace(text=texts[message.id]) for message in batch.context + batch.messages])
     roles: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": "assistant"}
-    return [Turn(roles[message.role], texts[message.id], previous[message.id].rstrip()) for message in batch.messages]
+    own = following_their_own(batch.context + batch.messages)
+    return [
+        Turn(roles[each.role], texts[each.id], previous[each.id].rstrip(), each.id in own) for each in batch.messages
+    ]
 
 
 def _statements(
@@ -158,7 +161,8 @@ def _take_once(ledger: Ledger, projects: Projects, statement: Statement) -> Memo
     match = ledger.match(statement)
     if statement.only_as_update and match.rivals:
         rival = match.rivals[0]
-        kind = "fact" if rival.kind == "correction" else rival.kind
+        is_plain = rival.kind == "correction" or (rival.kind == "deadline" and is_over(memory.text))
+        kind = "fact" if is_plain else rival.kind
         dated = resolve_dates(memory.text, kind, memory.valid_from, projects.home.zone)
         like_rival: Row = {"memory_type": rival.memory_type, "importance": rival.importance, "topic": rival.topic}
         memory = replace(memory, kind=kind, **dated._asdict(), **like_rival)

@@ -1,6 +1,6 @@
 """Reads messages for a classifier, with the turns that came before them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 
 from trident.signals.statements import Message
@@ -30,12 +30,20 @@ def in_order(messages: Sequence[Message]) -> list[Message]:
 
 def previous_texts(messages: Sequence[Message]) -> dict[str, str]:
     """By message, what the turn before it said."""
-    last: dict[tuple[str, str], str] = {}
-    previous: dict[str, str] = {}
+    return {message.id: before.text if before else "" for message, before in _with_previous(messages)}
+
+
+def following_their_own(messages: Sequence[Message]) -> set[str]:
+    """The messages whose speaker also had the turn before."""
+    pairs = _with_previous(messages)
+    return {each.id for each, before in pairs if before and (before.role, before.speaker) == (each.role, each.speaker)}
+
+
+def _with_previous(messages: Sequence[Message]) -> Iterator[tuple[Message, Message | None]]:
+    last: dict[tuple[str, str], Message] = {}
     for message in in_order(messages):
-        previous[message.id] = last.get((message.conversation, message.audience), "")
-        last[message.conversation, message.audience] = message.text
-    return previous
+        yield message, last.get((message.conversation, message.audience))
+        last[message.conversation, message.audience] = message
 
 
 def turns_before(db: Database, messages: Sequence[Message]) -> list[Message]:

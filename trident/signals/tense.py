@@ -40,6 +40,7 @@ _ARRANGES = re.compile(
 )
 _INTENDS = re.compile(r"(?:decided|agreed|promised|planned|offered|arranged|asked|told|said)(?: \w+){0,2} to ")
 _POSTPONES = re.compile(r"moved|pushed|scheduled|postponed|extended|changed|delayed|bumped|shifted|slipped|forward")
+_CALLED_OFF = re.compile(r"\b(?:cancell?ed|called off)\b")  # said of what lay ahead as much as of what lies behind
 _TARGET = re.compile(r"\b(?P<link>to|until|till|for|by|before|due(?: on)?|since)(?: the)? $")
 _CLAUSE_END = re.compile(r"[,;:.!?](?: |$)|[，。；]| [—–-] | (?:and|but|so|because) ")
 _WORD = re.compile(r"了|'(?:m|re|s|ll|ve|d)\b|[a-z]+n't|[a-z\d]+", re.IGNORECASE)
@@ -63,7 +64,7 @@ def tense_between(before: str, after: str) -> Tense | None:
         return _of_predicate(predicate) if verbs[-1].tense == "past" else verbs[-1].tense
     rest = _CLAUSE_END.split(after.removeprefix("'s").lstrip(","), 1)[0]
     if following := next(_verbs(rest), None):
-        return following.tense
+        return "either" if following.tense == "past" and _CALLED_OFF.search(rest) else following.tense
     is_in_a_list = earlier and lowered.strip() in ("", "on", "again on")
     return tense_between(f"{earlier[-1]} ", "") if is_in_a_list else None
 

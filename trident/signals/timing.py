@@ -5,6 +5,7 @@ from datetime import date, datetime, tzinfo
 from typing import NamedTuple
 
 from trident.dates import WEEKDAYS, DateSpan, find_dates
+from trident.signals.dueness import still_open, tells_of_an_end, with_plain_causes
 from trident.signals.tense import speaks_of_the_past, tense_between
 
 DUE_KINDS = ("deadline", "job")
@@ -39,13 +40,19 @@ def resolve_dates(text: str, kind: str, said_at: datetime, zone: tzinfo) -> Date
     """Write the date after words such as "yesterday", and find when a deadline or a follow-up is due."""
     if not _MAY_NAME_A_DATE.search(text):
         return Dated(text, None)
-    spans = _dates_in(text, kind, said_at, zone)
-    due_on = _due_on(text, spans, said_at.astimezone(zone).date(), kind) if kind in DUE_KINDS else None
+    plain = with_plain_causes(text)
+    spans = _dates_in(plain, kind, said_at, zone)
+    due_on = _due_on(still_open(text), spans, said_at.astimezone(zone).date(), kind) if kind in DUE_KINDS else None
     for span in reversed(spans):
-        if _needs_its_date(text, span, kind):
+        if _needs_its_date(plain, span, kind):
             end = span.end + 2 * text.startswith(("'s", "’s"), span.end)
             text = f"{text[:end]} ({_spelt(span, text[span.start : span.end])}){text[end:]}"
     return Dated(text, due_on)
+
+
+def is_over(text: str) -> bool:
+    """Whether it tells of something done or cancelled, and names no other date. Such a statement is no deadline."""
+    return tells_of_an_end(text) and not _MAY_NAME_A_DATE.search(still_open(text))
 
 
 def _dates_in(text: str, kind: str, said_at: datetime, zone: tzinfo) -> list[DateSpan]:
@@ -101,7 +108,8 @@ def _spelt(span: DateSpan, words: str) -> str:
 
 
 def _due_on(text: str, spans: list[DateSpan], today: date, kind: str) -> date | None:
-    standing = [span for span in spans if not _GIVEN_UP.search(text, 0, span.start)]
+    """`text` has blanks for what is over."""
+    standing = [span for span in spans if text[span.start] != " " and not _GIVEN_UP.search(text, 0, span.start)]
     coming = [span for span in standing if span.last_day >= today]
     if kind == "job":  # "applied today" is no follow-up
         coming = [span for span in coming if span.last_day > today or _DUE_CUE.search(text, 0, span.start)]

@@ -115,3 +115,21 @@ def test_a_proposal_ends_with_its_span(parts):
 )
 def test_keeps_no_small_talk_or_make_believe(text, previous):
     assert kept(text, previous) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The game on January 9 is cancelled due to rain.",
+        "The invoice was due January 4 and I paid it.",
+        "The outage on January 3 was due to a bad deploy.",
+        "The server crashed on January 3 due to a full disk.",
+    ],
+)
+def test_what_is_over_is_no_deadline(text):
+    assert {proposal.kind for proposal in kept(text)} <= {"fact", "project", "lesson"}
+
+
+@pytest.mark.parametrize("text", ["I submitted the tax return.", "I mailed the tax return.", "Yes, it's a tax return."])
+def test_meeting_a_deadline_or_agreeing_corrects_no_reply(text):
+    assert "correction" not in [proposal.kind for proposal in kept(text, "Your tax return is due January 14.")]

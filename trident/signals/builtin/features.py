@@ -6,7 +6,9 @@ from itertools import pairwise
 
 from trident.signals.builtin.lexicon import CUE_MARK, cues_in, word_classes
 from trident.signals.builtin.sentences import UNSPACED, is_question
-from trident.signals.builtin.statements import Statement
+from trident.signals.builtin.statements import Statement, opens_with_denial
+from trident.signals.dueness import with_plain_causes
+from trident.signals.tense import speaks_of_the_past
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|`[^`]{{1,80}}`|[^\W{UNSPACED}]+(?:['./:_@-][^\W{UNSPACED}]+)*|[?？,:$€£%\"*]")
 _SHAPES = re.compile(
@@ -31,6 +33,9 @@ _DISPUTING = _DENYING | {
     "違",
 }
 _TERSE_TOKENS = 10
+_AGREES = re.compile(r"(?:yes|yeah|yep|right|correct|exactly|indeed)[,.!]", re.IGNORECASE)
+_DUE = re.compile(r"\b(?:due|deadline)\b", re.IGNORECASE)
+_VALUES = {"<day>", "<month>", "<number>", "<ordinal>", "<clock>", "<count>", "<name>"}
 _PERSONS = {"your", "you", "you're", "i", "i've", "i'll"}
 
 
@@ -39,7 +44,7 @@ def tokens_of(text: str) -> list[str]:
 
 
 def word_features(statement: Statement) -> set[str]:
-    tokens = tokens_of(statement.sentence)
+    tokens = tokens_of(with_plain_causes(statement.sentence))
     words = [token.lower().replace("'", "") for token in tokens]
     classes = [_class_of(token, first=n == 0) or words[n] for n, token in enumerate(tokens)]
     features = {*words, *classes, *_pairs(words), *_pairs(classes), *cues_in(words)}
@@ -57,10 +62,16 @@ def word_features(statement: Statement) -> set[str]:
     return features | set(_context_features(statement, words, classes))
 
 
-def disputes(statement: Statement, features: set[str]) -> bool:
+def disputes(statement: Statement, features: set[str], follows_own: bool) -> bool:
     """Whether anything in a statement's form takes issue with what was said."""
-    terse_reply = statement.previous and len(tokens_of(statement.sentence)) <= _TERSE_TOKENS
-    return bool(terse_reply or not _DISPUTING.isdisjoint(features))
+    sentence = statement.sentence
+    if not _DISPUTING.isdisjoint(features):
+        return True
+    if not statement.previous or len(tokens_of(sentence)) > _TERSE_TOKENS:
+        return False
+    # A terse reply may put the other side right with no word for it. Agreeing does not, nor meeting a deadline.
+    meets_it = _DUE.search(statement.previous) and speaks_of_the_past(sentence) and _VALUES.isdisjoint(features)
+    return opens_with_denial(sentence) or not (follows_own or meets_it or _AGREES.match(sentence))
 
 
 def _class_of(token: str, first: bool) -> str:

@@ -15,6 +15,7 @@ from trident.signals.builtin.heads import KINDS, Heads, load_heads
 from trident.signals.builtin.sentences import is_question
 from trident.signals.builtin.statements import Statement, statements_of
 from trident.signals.builtin.topics import topic_of
+from trident.signals.timing import is_over
 
 # Log-odds of being worth keeping. KEEP is above zero because signals are rarer in life than in the training data.
 WORTH_EMBEDDING = -2.5
@@ -35,6 +36,7 @@ class Turn:
     role: Literal["user", "assistant"]
     text: str
     previous: str = ""
+    follows_own: bool = False  # the previous turn is by the same speaker
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ def _kept(turn: Turn, statement_count: int, scored: list[tuple[Statement, Floats
         odds = float(scores[0]) - penalty
         if odds < KEEP:
             continue
-        proposal = _proposal(turn, statement, _kind(statement, scores), odds)
+        proposal = _proposal(turn, statement, _kind(turn, statement, scores), odds)
         if _is_passing_remark(statement, proposal):
             continue
         if proposals and proposal.start < proposals[-1].end:
@@ -112,12 +114,13 @@ def _shortlist(heads: Heads, statements: list[Statement]) -> list[_Candidate]:
     )
 
 
-def _kind(statement: Statement, scores: Floats) -> str:
+def _kind(turn: Turn, statement: Statement, scores: Floats) -> str:
     if statement.after_denial and statement.role == "user" and not is_question(statement.previous):
         return "correction"
-    may_correct = disputes(statement, word_features(statement))
+    may_correct = disputes(statement, word_features(statement), turn.follows_own)
     allowed = [kind for kind in _KINDS_OF[statement.role] if may_correct or kind != "correction"]
-    return allowed[int(np.argmax([scores[1 + KINDS.index(kind)] for kind in allowed]))]
+    kind = allowed[int(np.argmax([scores[1 + KINDS.index(kind)] for kind in allowed]))]
+    return "fact" if kind == "deadline" and is_over(statement.sentence) else kind
 
 
 def _is_passing_remark(statement: Statement, proposal: Proposal) -> bool:
