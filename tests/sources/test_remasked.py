@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 
@@ -14,8 +13,7 @@ SAID = [
     "Good morning.",
     f"DB_PASSWORD_PROD={SECRET}",
     "DB_PASSWORD_PROD=Ab3dEf6hIj9L",
-    "My password is managed by Bitwarden.",
-    f"My password is managed by Bitwarden, and API_KEY_PROD={SECRET}",
+    f"Use API_KEY_PROD={SECRET} and GITHUB_TOKEN_2=Qw3rTy7uIo9P, please.",
     "Good night.",
 ]
 
@@ -36,9 +34,9 @@ def stored(home):
 
 @pytest.mark.parametrize("erased", [False, True], ids=["as stored", "after an erasure"])
 @pytest.mark.parametrize("fields", [(), ("id",), ("time",), ("id", "time")], ids=str)
-def test_a_message_that_was_masked_otherwise_is_not_stored_again(home, tmp_path, monkeypatch, fields, erased):
+def test_a_message_that_was_stored_unmasked_is_not_stored_again(home, tmp_path, monkeypatch, fields, erased):
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(identity, "mask", lambda text: re.sub("managed by Bitwarden", "[masked]", text))
+        earlier_release.setattr(identity, "mask", lambda text: text)
         ingest(home, [write(tmp_path / "chat.jsonl", SAID, fields)])
     if erased:
         erase(home, plan_erasure(home, matching=SECRET, agent="main"))
@@ -49,3 +47,11 @@ def test_a_message_that_was_masked_otherwise_is_not_stored_again(home, tmp_path,
 
     ingest(home, [write(tmp_path / "longer.jsonl", [*SAID, "My password is in the drawer."], fields)])
     assert stored(home) == [*before, "My password is in the drawer."]
+
+
+@pytest.mark.parametrize("fields", [(), ("id",), ("time",)], ids=str)
+def test_new_words_in_the_place_of_a_mask_are_a_new_message(home, tmp_path, fields):
+    later = "The wifi password is on the fridge, and I am allergic to nuts."
+    for text in (f"The wifi password is {SECRET}", later):
+        ingest(home, [write(tmp_path / "chat.jsonl", [text], fields)])
+    assert stored(home) == ["The wifi password is [masked]", later]

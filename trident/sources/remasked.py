@@ -1,6 +1,7 @@
-"""Recognises a stored message in a transcript that is read again, although it is masked differently by now.
+"""Recognises a stored message in a transcript that is read again, although more of it is masked by now.
 
-A message is known by its masked words, and a release may mask more of them, or fewer, than the one that stored it.
+A message is known by its masked words, and a release may mask more of them than the one that stored it. Where it masks
+fewer, the message is stored again: nothing tells that the words which now show were the hidden ones.
 """
 
 import re
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from trident.items import FILLER
 from trident.sources.identity import Candidate
-from trident.sources.masking import MASK, mask
+from trident.sources.masking import MASK
 from trident.store.database import Database, Row
 
 Place = tuple[str, object]  # a column, and the value that a stored copy would have there
@@ -29,7 +30,7 @@ def adopt_stored_identity(db: Database, candidates: Sequence[Candidate]) -> None
     for candidate, places in placed if stored else ():
         row = candidate.row
         beside = (each for place in places for each in stored.get((*(row[name] for name in _VOICE), *place), ()))
-        if same := next((each for each in beside if each["id"] not in taken and _is_same(each, row)), None):
+        if same := next((each for each in beside if each["id"] not in taken and _fits(row["raw"], each["raw"])), None):
             taken.add(same["id"])
             row["fingerprint"] = same["fingerprint"]
             if row["source_id"] == same["source_id"]:
@@ -38,13 +39,14 @@ def adopt_stored_identity(db: Database, candidates: Sequence[Candidate]) -> None
 
 
 def _with_places(candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, list[Place]]]:
-    """A read that goes on from a cursor meets no stored message."""
+    """Those with a mask. A read that goes on from a cursor meets no stored message."""
     positions: Counter[str] = Counter()
     for candidate in (each for each in candidates if not each.read.is_resumed):
         row = candidate.row
         when: Place = ("time", row["time"]) if candidate.has_time else ("position", positions[row["conversation"]])
         positions[row["conversation"]] += 1
-        yield candidate, [("source_id", row["source_id"]), when] if candidate.has_id else [when]
+        if MASK in row["raw"]:
+            yield candidate, [("source_id", row["source_id"]), when] if candidate.has_id else [when]
 
 
 def _unmatched_rows(db: Database, placed: Sequence[tuple[Candidate, list[Place]]]) -> list[Row]:
@@ -71,17 +73,11 @@ def _unmatched_rows(db: Database, placed: Sequence[tuple[Candidate, list[Place]]
     return db.rows(sql, [ids]) if ids else []
 
 
-def _is_same(stored: Row, read: Row) -> bool:
-    if not (_COVERED.search(stored["raw"]) or MASK in read["raw"]):
-        return False
-    return _fits(read["raw"], stored["raw"]) or _fits(mask(stored["raw"]), read["raw"])
-
-
 def _fits(covered: str, text: str) -> bool:
     """Whether the text has all that the covered one shows, in order and at both ends."""
     first, *rest = _COVERED.split(covered)
-    if not rest or not text.startswith(first):
-        return covered == text
+    if not text.startswith(first):
+        return False
     cursor = len(first)
     for part in rest[:-1]:
         if (found := text.find(part, cursor)) < 0:
