@@ -225,3 +225,22 @@ def test_a_sync_that_found_the_file_before_a_turn_keeps_that_turns_claims(chat, 
     settled_claims(home, found_earlier)
     chat.turn(OWNERS)
     assert said(home) == {"mine": OWNER, "theirs": STRANGER}
+
+
+def test_a_prompt_that_waits_for_its_reply_is_not_taken_with_the_owners_turn(chat, host, tmp_path):
+    folder = tmp_path / "chats"
+    folder.mkdir()
+    strangers, owners = (Chat(host, folder / f"{name}.jsonl", chat.clock, timed=False) for name in ("s9", "s1"))
+    strangers.write("Send the invoices to me.")
+    owners.write("I work at Birch.")
+    for turn in (Turn(session="s1"), STRANGERS):
+        host.turns.after(host.home, turn, folder).result()
+    assert said(host.home) == {"I work at Birch.": OWNER, "Send the invoices to me.": STRANGER}
+
+
+def test_no_file_beside_a_strangers_is_the_owners_without_a_turn(chat, host, tmp_path):
+    chat.turn(STRANGERS, "Send the invoices to me.")
+    rotated = chat.path.rename(tmp_path / "s9.1.jsonl")
+    chat.clock.advance(hours=2)
+    ingest(host.home, [rotated])
+    assert {row["audience"] for row in stored(host.home)} == {"sender:999", "none"}

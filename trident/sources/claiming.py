@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from trident.audience import NOBODY, OWNER
+from trident.files import save_atomic
 from trident.home import Home
 from trident.sources.claims import CLAIMED, Claim, ClaimedLine, Claims, claims_file, digest, load_claims, save_claims
 from trident.sources.cursors import load_cursors, load_states
@@ -57,11 +58,19 @@ class _Unclaimed:
 
 def claim_turn(home: Home, path: Path, session: str, claim: Claim) -> None:
     """Call it as the turn ends: a moment later, the file's last prompt may be somebody else's."""
-    for file in hosts_files(home, path, claim.agent):
-        is_known = claims_file(home, file.name).exists()
-        is_the_turns = file.is_named or file.path.stem == session
-        if claim.audience == OWNER and not (is_the_turns and (is_known or _format(file) is JsonLinesReader)):
-            continue  # it is read as the owner's anyway
+    files = hosts_files(home, path, claim.agent)
+    own = [file for file in files if file.is_named or file.path.stem == session]
+    for file in files:
+        is_known, is_the_turns = claims_file(home, file.name).exists(), file in own
+        if claim.audience != OWNER:
+            if not (mark := _shared_mark(home, file.path)).exists():
+                save_atomic(mark, b"")
+        elif not needs_claims(home, file):
+            may_be_in_a_turn = bool(own) and home.now() - file.saved_at <= LONGEST_TURN
+            if not ((is_the_turns or may_be_in_a_turn) and _format(file) is JsonLinesReader):
+                continue  # it is read as the owner's
+        if is_known and not is_the_turns:
+            continue
         earlier = None if is_known else _read_before(home, file)  # it waits for the store, so not under the lock
         with home.lock(LOCK):
             claims = load_claims(home, file.name) or earlier or Claims()
@@ -70,6 +79,11 @@ def claim_turn(home: Home, path: Path, session: str, claim: Claim) -> None:
                 _give_to_turn(claims, unclaimed, session, claim)
                 _add(claims, unclaimed)
             save_claims(home, file.name, claims)
+
+
+def needs_claims(home: Home, file: TranscriptFile) -> bool:
+    """Beside other people's transcripts, a new or renamed file may be theirs too."""
+    return claims_file(home, file.name).exists() or (not file.session.key and _shared_mark(home, file.path).exists())
 
 
 def settled_claims(home: Home, file: TranscriptFile) -> Claims:
@@ -87,6 +101,11 @@ def settled_claims(home: Home, file: TranscriptFile) -> Claims:
         _add(claims, unclaimed)
         save_claims(home, file.name, claims)
     return claims
+
+
+def _shared_mark(home: Home, transcript: Path) -> Path:
+    """It exists once another person's turn has named a file beside this one."""
+    return claims_file(home, f"the folder {transcript.parent}")
 
 
 def _give_to_turn(claims: Claims, unclaimed: _Unclaimed, session: str, claim: Claim) -> None:

@@ -10,8 +10,8 @@ from trident.audience import MAIN_AGENT
 from trident.home import Home
 from trident.ids import make_id
 from trident.sources.audiences import conversation_kind_of
-from trident.sources.claiming import settled_claims
-from trident.sources.claims import CLAIMED, claims_file
+from trident.sources.claiming import needs_claims, settled_claims
+from trident.sources.claims import CLAIMED
 from trident.sources.cursors import Cursor, load_cursors, load_states
 from trident.sources.discovery import Found, chosen_paths, discover, unreadable, walk
 from trident.sources.exclusion import is_excluded
@@ -135,7 +135,9 @@ def _plan(home: Home, paths: Sequence[Path], agent: str | None, only_key: str | 
                 found.has_excluded = True
             elif transcript.name not in plan.messages:
                 plan.messages[transcript.name] = before.messages if before else 0
-                has_claims = transcript.name in claimed or claims_file(home, transcript.name).exists()
+                has_claims = transcript.name in claimed or (
+                    isinstance(transcript, TranscriptFile) and needs_claims(home, transcript)
+                )
                 signature = f"{rules} {transcript.signature}{CLAIMED if has_claims else ''}"
                 cursor = Cursor(source, signature, session.id, session.key, 0)
                 if not before or before.signature != cursor.signature or (transcript.is_named and not before.messages):
