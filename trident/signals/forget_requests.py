@@ -11,7 +11,7 @@ REQUEST_CUE = re.compile(
     re.IGNORECASE,
 )
 _POLITELY = r"""(?:(?:please|pls|kindly|just|also|now|actually|ok(?:ay)?|oh|hey|and|but|so|then|btw|bitte|por\sfavor
-    |(?:can|could|would|will)\s(?:you|u)|you\s(?:can|may|should|must|need\sto|have\sto)|let['’]?s|go\sahead\sand
+    |(?:can|could|would|will)\s(?:you|u)|you\s(?:can|should|must|need\sto|have\sto)|let['’]?s|go\sahead\sand
     |I(?:['’]d|\swould)?\s(?:want|need|like)\syou\sto|(?:I(?:['’]ve)?\s)?(?:asked|told)\syou\sto|I['’]d\srather\syou
     |(?:make|be)\ssure\s(?:you|to)|(?:should|shall)\sI|(?:do\syou\swant|would\syou\slike)\sme\sto
     |completely|permanently)[,\s]+){0,6}"""
@@ -21,8 +21,8 @@ _WHAT_WAS_SAID = r"(?:what|everything|anything|all)\s(?:that\s)?(?:I|we|you)\b"
 _ALONE = r"(?=\s*(?:[,.;:!?—–]|-\s|$|please\b|but\b))"
 _ASKS = rf"""
     forget(?![\w-])(?!\s(?:to|not)\b)
-    | (?:{_DO_NOT}\s(?:remember|memori[sz]e)|stop\sremembering)\b
-      (?!\s(?:if|whether|who|where|when|why|how|which|exactly|\w+ing\b(?<!thing)|what\b(?!\sI\b)))
+    | (?:{_DO_NOT}\s(?:remember|memori[sz]e)|stop\sremembering)
+      (?=\s(?:th(?:is|at)|it|my|our|any\sof|the\sfollowing|{_WHAT_WAS_SAID})\b)
     | {_DO_NOT}\s(?:store|save|keep|record|note|log)
       (?=\sth(?:is|at){_ALONE}|\sthat\s(?:I|my|we|our)\b|\s{_WHAT_WAS_SAID})
     | (?:delete|erase|remove|wipe|clear|drop)
@@ -32,7 +32,7 @@ _ASKS = rf"""
     | (?:delete|erase|remove|wipe|{_DO_NOT}\s(?:store|save|keep|put|add|commit))
       (?=\s.{{0,200}}?\b(?:from|in|into|to)\s(?:your\smemor(?:y|ies)\b|(?<=from\s)memory{_ALONE}))
     | (?:(?:keep\s)?th(?:is|at)\s(?:is\s)?)?off\sthe\srecord{_ALONE}
-    | (?:vergiss|vergessen\ssie)\b(?![^,.]*\bnicht\b)
+    | (?:vergiss|vergessen\ssie)\b(?![^,.]*\b(?:nicht|nie|niemals)\b)
     | (?:olv[ií]da(?:te)?|oubliez?|esque[cç][ae])\b(?!\s(?:pas|jamais)\b)
     | 请?你?(?:忘记|忘掉|(?:不要|别)记住) | (?=.{{0,200}}(?:忘れて(?:ください|。|$)|覚えないで))
 """
@@ -50,10 +50,14 @@ _NAMES_NOTHING = re.compile(
     _FLAGS,
 )
 _GOES_ON = re.compile(
-    r"(?:[,;—–]|\s-)\s*(?:but\s)?(?=(?:I|we|let['’]?s|use|remember|an?\s[\w\s]{1,30}\swill)\b)", re.IGNORECASE
+    r"""(?:[,;:—–]|\s-)\s*(?:but\s)?(?=(?:I|we|let['’]?s|use|go|remember|it['’]?s
+        |(?:my|our|the|an?)\s[\w\s'’-]{1,40}?\s(?:is|are|was|has|will|moved))\b)
+    | \sand\s(?=(?:use|go\swith|switch|remember)\b)""",
+    _FLAGS,
 )
+_OF_MEMORY = re.compile(r"remember|memor|record", re.IGNORECASE)
 _DISMISSES = re.compile(r"forget$", re.IGNORECASE)
-_POINTS_BACK = re.compile(r"(?:it|he|she|they|his|her|their|that)\b", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"(?:it|he|she|they|his|her|their)\b", re.IGNORECASE)
 
 
 def request_spans(text: str) -> list[Span]:
@@ -80,7 +84,7 @@ def _extent(text: str, sentences: list[Span], place: int, asked: re.Match[str]) 
     (start, end), sentence = sentences[place], asked.string
     bare = _NAMES_NOTHING.match(sentence, asked.end())
     is_last = bool(bare and not content_words(sentence[bare.end() :]))
-    if bare and (bare["ahead"] or bare["end"] == ":" or "record" in asked[0]):  # "Don't remember this: ..."
+    if bare and _is_about_what_follows(asked[0], bare):
         is_afterthought = is_last and place == len(sentences) - 1
         return sentences[max(place - 1, 0)][0] if is_afterthought and not asked.start() else start, len(text)
     if bare and is_last and not content_words(sentence[: asked.start()]):  # "... Don't remember that."
@@ -95,3 +99,10 @@ def _extent(text: str, sentences: list[Span], place: int, asked: re.Match[str]) 
             break
         end = its_end
     return start, end
+
+
+def _is_about_what_follows(asking: str, bare: re.Match[str]) -> bool:
+    """As "Don't remember this: ..." is, and neither "Don't save this, just run it" nor "Forget it: we use Kafka"."""
+    if _OF_MEMORY.search(asking):
+        return bool(bare["ahead"]) or bare["end"] == ":" or "record" in asking
+    return bool(bare["ahead"]) and bare["end"] != ","
