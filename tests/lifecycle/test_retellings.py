@@ -95,6 +95,32 @@ def test_an_entry_follows_each_of_its_memories_and_its_own_forget(memory):
     assert found(memory, "bank") == [entry.text]
 
 
+@pytest.mark.parametrize(
+    ("forgotten", "other"),
+    [
+        ("I use Docker.", "Fixed the Docker build; we now use BuildKit."),
+        ("I live in Porto.", "There is live jazz in Porto on Friday."),
+        ("The staging database runs on port 5432.", "The staging database runs on port 6543."),
+    ],
+)
+def test_another_statement_with_the_same_words_stays(home, memory, transcript, forgotten, other):
+    memory.forget(memory.remember(forgotten).id)
+    memory.log(other)
+    learn(home, transcript({"role": "assistant", "text": other}))
+    assert [hit.text for hit in memory.search(".", mode="regex", kind=["log", "assistant"])] == [other, other]
+
+
+def test_a_log_entry_is_hidden_only_for_all_of_the_words_and_says_so(memory):
+    memory.forget(memory.remember("The staging database runs on port 5432.").id)
+    entries = ["The production database runs on port 5432.", "Staging runs again."]
+    assert [memory.log(text).state for text in entries] == ["current", "current"]
+    assert found(memory, "runs") == sorted(entries)
+    assert memory.log("Noted: the staging database runs on port 5432.").state == "forgotten"
+    entry = memory.log("Called the bank. The staging database runs on port 5432.")
+    assert [hit.id for hit in memory.search("bank")][:1] == [entry.id]
+    assert entry.text == "Called the bank. […]"
+
+
 def test_what_is_remembered_anew_may_be_repeated(memory, clock):
     memory.forget(memory.remember(FACT).id)
     clock.advance(days=1)

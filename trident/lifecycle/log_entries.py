@@ -28,15 +28,16 @@ def cover_entries_retelling(db: Database, memories: Sequence[MemoryRecord]) -> l
                 f"{_IS_LOG} AND agent = $agent AND audience = $audience AND {WORDS_HELD} >= {fewest_shared(words)}",
                 {"agent": memory.agent, "audience": memory.audience, "words": sorted(words)},
             )
-            threads |= {entry.thread for entry in entries if retelling_spans(entry.text, [words])}
+            threads |= {entry.thread for entry in entries if retelling_spans(entry.text, [words], wholly=True)}
     return _cover(db, threads, Forgotten.stored(db, f"NOT {_IS_LOG}")) if threads else []
 
 
-def cover_new_entries(db: Database) -> None:
-    """Those that this transaction wrote."""
+def cover_new_entries(db: Database) -> list[str]:
+    """Those that this transaction wrote. Returns the ids of the entries that went out of sight."""
     if (ids := db.changed.get("memory")) and (forgotten := Forgotten.stored(db, f"NOT {_IS_LOG}")):
         sql = f"SELECT thread FROM memories WHERE {_IS_LOG} AND id IN (SELECT unnest(?::VARCHAR[]))"
-        _cover(db, db.column(sql, [list(ids)]), forgotten)
+        return _cover(db, db.column(sql, [list(ids)]), forgotten)
+    return []
 
 
 def _cover(db: Database, threads: Collection[str], forgotten: Forgotten) -> list[str]:
@@ -74,7 +75,7 @@ def _shown_text(entry: MemoryRecord, forgotten: Forgotten) -> str:
     spans = [
         span
         for memory, words in forgotten.sharing(content_words(entry.text), entry.agent, entry.audience)
-        for span in retelling_spans(entry.text, [words])
+        for span in retelling_spans(entry.text, [words], wholly=True)
         if forgotten.hides(memory, entry.valid_from)
     ]
     return hide_spans(entry.text, spans) if spans else entry.text

@@ -6,7 +6,15 @@ from trident.lifecycle.forgotten import WORDS_HELD, Forgotten
 from trident.signals.forget_requests import REQUEST_CUE, request_spans
 from trident.store.database import Database, Parameters, Row
 from trident.store.memories import Evidence, MemoryRecord, add_evidence
-from trident.store.retelling import RETOLD_SHARE, content_words, every_sentence, fewest_shared, memory_words, retells
+from trident.store.retelling import (
+    RETOLD_SHARE,
+    content_words,
+    every_sentence,
+    fewest_shared,
+    memory_words,
+    retells,
+    words_in_order,
+)
 
 
 def link_retellings(db: Database, memories: Sequence[MemoryRecord]) -> None:
@@ -62,9 +70,8 @@ def _echoes(forgotten: Forgotten, message: Row) -> Iterator[Evidence]:
     if not memories:
         return
     for start, end in request_spans(text) if is_asked else every_sentence(text):
-        said = content_words(text[start:end])
+        said = words_in_order(text[start:end])
         for memory, words in memories:
-            if (retells(said, words) or (is_asked and said and said <= words)) and forgotten.hides(
-                memory, message["time"]
-            ):
+            repeats = retells(said, words) or (is_asked and said and words.issuperset(said))
+            if repeats and forgotten.hides(memory, message["time"]):
                 yield Evidence(memory.id, message["id"], start, end, echo=True)

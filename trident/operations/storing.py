@@ -7,6 +7,7 @@ from trident.audience import NOBODY
 from trident.erasure.tombstones import load_tombstones
 from trident.errors import TridentError
 from trident.items import Tier
+from trident.lifecycle.log_entries import cover_new_entries
 from trident.lifecycle.manage import set_pinned
 from trident.lifecycle.tiers import move_to_tier, starting_tier
 from trident.lifecycle.writes import acknowledged, write_memory
@@ -25,6 +26,7 @@ from trident.store.memories import (
     MemoryRecord,
     add_memories,
     get_memories,
+    get_versions,
     new_memory,
     set_state,
 )
@@ -84,6 +86,10 @@ def write_ahead(call: Call, text: str, section: str, tag: str) -> Entry:
         memory = replace(memory, tier=starting_tier(db, call.conversation_kind, memory.importance))
         if not get_memories(db, [memory.id]):
             add_memories(db, [memory])
+        if memory.id in cover_new_entries(db):
+            call.report.notices.append("It repeats a forgotten memory, so those words are hidden while that one is.")
+            shown = [version for version in get_versions(db, [memory.thread]) if version.status == "active"]
+            memory = shown[0] if shown else replace(memory, status="forgotten")
     return entry(call, memory_item(memory))
 
 

@@ -20,6 +20,7 @@ _ADDED_DATE = re.compile(r"\(\d{4}-\d\d-\d\d\)")
 _FRAMING = frozenset(
     """user owner said says asked please forget forgot forgotten remember memory noted ve ll re""".split()  # noqa: SIM905
 )
+_NO_CONTENT = STOP_WORDS | _FRAMING
 # Unlike the classifier's splitter, this leaves nothing out: code, logs and quotations repeat things too.
 _SENTENCE_END = re.compile(
     r"\n|\\{1,4}n|(?P<stop>[。！？]|[!?](?!\S)|\.(?<!\b[A-Z]\.)(?<!\b(?:[DdMm]r|[Mm]s|St)\.)(?<!\b[Mm]rs\.)(?<!\bProf\.)(?!\S))"
@@ -33,27 +34,42 @@ def memory_words(text: str) -> Words:
 
 
 def content_words(text: str) -> Words:
-    words = set(_WORD.findall(text.lower())) - STOP_WORDS - _FRAMING
-    return frozenset(word for word in words if len(word) > 1 or not word.isascii() or word.isdigit())
+    return frozenset(words_in_order(text))
+
+
+def words_in_order(text: str) -> list[str]:
+    words = (word for word in _WORD.findall(text.lower()) if word not in _NO_CONTENT)
+    return [word for word in words if len(word) > 1 or not word.isascii() or word.isdigit()]
 
 
 def fewest_shared(memory: Words) -> int:
     return 1 if len(memory) == 1 else 2
 
 
-def retells(said: Words, memory: Words) -> bool:
-    """It holds most of the memory's words, or little else. One word alone counts only in a very short sentence."""
-    if len(memory) == 1 and len(said) > SHORT_SENTENCE_WORDS:
+def retells(sentence: Sequence[str], memory: Words, *, wholly: bool = False) -> bool:
+    """It holds most of the memory's words, or little else, and no other number in place of one of the memory's."""
+    said = frozenset(sentence)
+    if len(memory & said) < max(fewest_shared(memory), RETOLD_SHARE * min(len(memory), len(said))):
         return False
-    return len(memory & said) >= max(fewest_shared(memory), RETOLD_SHARE * min(len(memory), len(said)))
+    if any(map(str.isdigit, memory - said)) and any(map(str.isdigit, said - memory)):
+        return False
+    if len(memory) == 1:
+        return len(said) <= SHORT_SENTENCE_WORDS
+    return _holds_together(sentence, memory) if wholly or len(memory) == 2 else True
 
 
-def retelling_spans(text: str, memories: Sequence[Words]) -> list[Span]:
+def _holds_together(sentence: Sequence[str], memory: Words) -> bool:
+    """As "you live in Porto" does with its two words, and "live jazz in Porto" does not."""
+    width = len(memory) + (len(memory) - 1) // 2
+    return any(memory.issubset(sentence[at : at + width]) for at, word in enumerate(sentence) if word in memory)
+
+
+def retelling_spans(text: str, memories: Sequence[Words], *, wholly: bool = False) -> list[Span]:
     """The sentences that retell one of the memories."""
     if not memories:
         return []
-    sentences = ((span, content_words(text[slice(*span)])) for span in every_sentence(text))
-    return [span for span, said in sentences if any(retells(said, memory) for memory in memories)]
+    sentences = ((span, words_in_order(text[slice(*span)])) for span in every_sentence(text))
+    return [span for span, said in sentences if any(retells(said, memory, wholly=wholly) for memory in memories)]
 
 
 def every_sentence(text: str) -> Iterator[Span]:
