@@ -13,6 +13,7 @@ from trident.notify import notify
 from trident.operations.changing import change
 from trident.operations.definition import Call, show_in_markdown
 from trident.operations.finding import find, hit_entry
+from trident.operations.lookup import memory_to_change
 from trident.operations.results import Entry, Forgetting
 from trident.signals.change.wording import JOINERS, Wording, read_wording
 from trident.store.database import reading
@@ -102,7 +103,7 @@ def _erase(call: Call, given: str, request: Request, confirmed: bool) -> Forgett
     memory_id = None
     if given:
         with reading(call.home) as db:
-            memory_id = manage.find_memory(db, call.caller, given).id
+            memory_id = memory_to_change(db, call.caller, given).id
     elif not call.caller.is_owner:
         raise TridentError("--matching and --session erase across audiences. Leave out --audience.")
     plan = plan_erasure(

@@ -3,9 +3,10 @@
 from trident.audience import Caller
 from trident.errors import NotFoundError, TridentError
 from trident.items import Item, ItemType
-from trident.lifecycle.manage import SHORTEST_PREFIX
+from trident.lifecycle.manage import SHORTEST_PREFIX, find_memory
 from trident.store.database import Database
 from trident.store.items import load_items
+from trident.store.memories import MemoryRecord, select_memories
 from trident.store.visibility import own_rows, visible_memories
 
 MAX_CANDIDATES = 5
@@ -25,6 +26,33 @@ def find_item(db: Database, caller: Caller, given: str) -> Item:
     if len(found) > 1:
         raise TridentError(f"{given!r} fits several ids ({', '.join(item.id for item in found)}). Give one in full.")
     return found[0]
+
+
+def memory_to_change(db: Database, caller: Caller, given: str) -> MemoryRecord:
+    """A search also shows the ids of messages, notes and summaries, so the error says which this is."""
+    try:
+        return find_memory(db, caller, given)
+    except TridentError as error:
+        try:
+            item = find_item(db, caller, given)
+        except TridentError:
+            raise error from None
+        if item.type == "memory":
+            raise
+    raise NotFoundError(f"{given.strip()!r} is a {item.type}, not a memory. {_next_step(db, caller, item)}")
+
+
+def _next_step(db: Database, caller: Caller, item: Item) -> str:
+    made = select_memories(
+        db,
+        "status = 'active' AND id IN (SELECT memory_id FROM evidence WHERE message_id = ? AND NOT echo) ORDER BY id",
+        [item.id],
+    )
+    if ids := [memory.id for memory in made if caller.sees(memory.agent, memory.audience)]:
+        return f"Give the id of a memory that came from it: {', '.join(ids)}."
+    if item.type == "note":
+        return f"To change or remove it, edit {item.conversation}."
+    return "A list shows the memories. The owner erases other text with `trident forget --matching TEXT --hard`."
 
 
 def visible_items(db: Database, caller: Caller, item_type: ItemType, ids: list[str]) -> list[Item]:
