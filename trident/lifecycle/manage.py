@@ -1,5 +1,7 @@
 """What people and agents do to one memory. Each change is made inside the caller's transaction."""
 
+from datetime import date
+
 from trident.audience import OWNER, Caller
 from trident.errors import NotFoundError, TridentError
 from trident.home import Home
@@ -85,16 +87,17 @@ def set_pinned(db: Database, memory: MemoryRecord, pinned: bool) -> None:
     _audit(db, memory, "pinned" if pinned else "unpinned")
 
 
-def edit(db: Database, memory: MemoryRecord, text: str, origin: Origin) -> MemoryRecord:
+def edit(db: Database, memory: MemoryRecord, text: str, origin: Origin, moved_to: date | None = None) -> MemoryRecord:
     """Add a version with this text. It keeps the sources, which then count as outdated."""
     newest = _newest(db, memory)
     if newest.status == "forgotten":
         raise TridentError(f"Memory {memory.id} is forgotten. Restore it before you edit it.")
-    if text == newest.text:
+    if text == newest.text and not moved_to:
         return newest
     now = db.home.now()
-    due_on = resolve_dates(text, newest.kind, now, db.home.zone).due_on or newest.due_on
-    edited = next_version(newest, now, text=text, origin=origin, due_on=due_on, confident=True, confirmed=False)
+    due_on = moved_to or resolve_dates(text, newest.kind, now, db.home.zone).due_on or newest.due_on
+    changes = {"text": text, "origin": origin, "due_on": due_on, "done_at": None if moved_to else newest.done_at}
+    edited = next_version(newest, now, **changes, confident=True, confirmed=False)
     links = db.rows("SELECT message_id, span_start, span_end, echo FROM evidence WHERE memory_id = ?", [newest.id])
     add_memories(db, [edited], [Evidence(edited.id, **link) for link in links])
     _audit(db, edited, "edited", f"replaces {newest.id}, by {origin}")

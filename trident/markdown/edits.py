@@ -1,7 +1,6 @@
 """Takes hand edits into the store. Taking the same edit in twice changes nothing."""
 
 from collections.abc import Mapping
-from datetime import date
 from typing import NamedTuple
 
 from trident.audience import OWNER
@@ -18,14 +17,12 @@ from trident.stages import Report
 from trident.store.audit import Event, record_events
 from trident.store.database import Database, reading, transaction
 from trident.store.memories import (
-    Evidence,
     MemoryRecord,
     Origin,
     add_memories,
     get_memories,
     get_versions,
     new_memory,
-    next_version,
 )
 
 
@@ -131,22 +128,11 @@ def _edit(db: Database, memory: MemoryRecord, piece: Piece) -> bool:
     if reworded:
         # An agent can edit these files too. Rewording its own claim must not make that the owner's.
         origin: Origin = "note" if newest.trusted else newest.origin
-        newest = _move_deadline(db, newest, text, moved_to, origin) if moved_to else edit(db, newest, text, origin)
+        newest = edit(db, newest, text, origin, moved_to)
     closed = piece.ticked and not newest.done_at
     if closed:
         mark_done(db, newest)
     return reworded or closed
-
-
-def _move_deadline(db: Database, memory: MemoryRecord, text: str, due_on: date, origin: Origin) -> MemoryRecord:
-    """Words and date change in one version. It keeps the sources, which then count as outdated."""
-    moved = next_version(
-        memory, db.home.now(), text=text, origin=origin, due_on=due_on, done_at=None, confident=True, confirmed=False
-    )
-    links = db.rows("SELECT message_id, span_start, span_end, echo FROM evidence WHERE memory_id = ?", [memory.id])
-    add_memories(db, [moved], [Evidence(moved.id, **link) for link in links])
-    record_events(db, [Event(memory.agent, "edited", moved.id, f"replaces {memory.id}, by {origin}")])
-    return moved
 
 
 def _add(db: Database, bucket: Bucket, heading: str, piece: Piece, report: Report) -> bool:
