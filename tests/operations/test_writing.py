@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.calls import call_tool, learn
+from tests.support.stored import current_memories
 from trident import Memory, TridentError
 from trident.audience import Caller
 from trident.errors import NotFoundError
@@ -160,3 +161,14 @@ def test_a_shared_memory_is_seen_without_its_sources(home, memory, transcript):
         chef.forget(stored.id)
     memory.share(stored.id, "chef", stop=True)
     assert not chef.search("peanuts")
+
+
+def test_a_deadline_that_is_edited_to_say_it_is_over_is_no_longer_due(home, clock):
+    memory = Memory(home)
+    invoice = memory.remember("The invoice is due on 20 March.", kind="deadline")
+    clock.advance(minutes=1)
+    reworded = memory.edit(invoice.id, "The Birch invoice has to be paid.")
+    assert current_memories(home)[reworded.text].due_on.isoformat() == "2026-03-20"
+    clock.advance(minutes=1)
+    paid = memory.edit(invoice.id, "I paid the Birch invoice.")
+    assert current_memories(home)[paid.text].due_on is None

@@ -32,6 +32,11 @@ _MY = r"\b(?:my|(?:the )?user's)"
 _AS_A = r"(?: now| remotely| full[- ]time)?(?: as an?(?: [\w-]+){1,3}?)?"
 _JOBS = "engineer|developer|manager|designer|analyst|scientist|director|nurse|teacher|lawyer|lead|cto|ceo|researcher"
 _THEN = rf"(?: (?:left|quit) {_NAME},? (?:and|to))?"
+# One also starts at a gym, a school or a clinic.
+_STARTED_AT = regex.compile(r"\bstarted at\b", regex.I)
+_OF_WORK = regex.compile(
+    r"\b(?:work\w*|job|role|position|employ\w+|hired|salary|left|quit|as (?:an?|the|their))\b", regex.I
+)
 _LIMITED = regex.compile(
     r"\b(?:if|whether|unless|maybe|might|wish|suppose|imagine|pretend|thinks?|thought|wonder|not true)\b|\?$", regex.I
 )
@@ -124,6 +129,8 @@ def extract(text: str) -> tuple[tuple[Entity, ...], tuple[Link, ...]]:
     rules = [rule for cues, rules in _rules().items() if any(cue in lowered for cue in cues) for rule in rules]
     for rule in () if rules and _LIMITED.search(text) else rules:
         for match in regex.finditer(rule.pattern, text, regex.I):
+            if _STARTED_AT.search(match[0]) and not _OF_WORK.search(text):
+                continue
             found = match.groupdict()
             subject, target = found.get("subject") or SPEAKER, found.get("object") or SPEAKER
             role = (found.get("role") or "").lower()

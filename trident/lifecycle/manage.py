@@ -11,7 +11,7 @@ from trident.lifecycle.retellings import link_retellings
 from trident.lifecycle.tiers import move_to_tier
 from trident.operations.context import context_id, drop_context, get_context
 from trident.routines.mentions import drop_mentions
-from trident.signals.timing import resolve_dates
+from trident.signals.timing import is_over, resolve_dates
 from trident.store.audit import Event, record_events
 from trident.store.changes import announce
 from trident.store.database import Database
@@ -95,7 +95,8 @@ def edit(db: Database, memory: MemoryRecord, text: str, origin: Origin, moved_to
     if text == newest.text and not moved_to:
         return newest
     now = db.home.now()
-    due_on = moved_to or resolve_dates(text, newest.kind, now, db.home.zone).due_on or newest.due_on
+    due_on = moved_to or resolve_dates(text, newest.kind, now, db.home.zone).due_on
+    due_on = due_on or (None if is_over(text) else newest.due_on)
     changes = {"text": text, "origin": origin, "due_on": due_on, "done_at": None if moved_to else newest.done_at}
     edited = next_version(newest, now, **changes, confident=True, confirmed=False)
     links = db.rows("SELECT message_id, span_start, span_end, echo FROM evidence WHERE memory_id = ?", [newest.id])

@@ -24,9 +24,6 @@ _PART_OF_THE_TIME = re.compile(
     r"|in (?:19|20)\d\d|years ago)\b",
     re.I,
 )
-# One also starts at a gym, a school or a clinic.
-_STARTED_AT = re.compile(r"\bstarted at\b", re.I)
-_OF_WORK = re.compile(r"\b(?:work\w*|job|role|position|employ\w+|hired|salary|left|quit|as (?:an?|the|their))\b", re.I)
 # Words besides the relation itself that an older statement may have, and still be about nothing else.
 _SPARE_WORDS = 3
 
@@ -41,8 +38,6 @@ class Slot(NamedTuple):
 def slots_of(text: str) -> tuple[Slot, ...]:
     slots = []
     for subject, predicate, target in extract(text)[1]:
-        if predicate == "works_at" and _STARTED_AT.search(text) and not _OF_WORK.search(text):
-            continue
         if predicate in _ONE_OBJECT:
             slots.append(Slot(f"{predicate} {name_key(subject)}", name_key(target)))
         elif predicate in ("manager_of", "boss_of"):
