@@ -160,7 +160,7 @@ def test_naming_the_owner_later_credits_their_messages(home, state, configure):
 
 
 def test_naming_the_owner_later_credits_their_memories(home, state, configure, clock):
-    clock.advance(days=1)  # past the events' times
+    clock.advance(days=365)  # past the events' times
     said_early = [from_channel("I live in Porto.", "1"), REPLY, from_channel("I am allergic to peanuts.", "7")]
     state.add_session("s", MAIN, events(*said_early))
     state.add_session("g", "agent:main:telegram:group:9", events(from_channel("I work at Acme.", "1"), first=5))
