@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import typer
 
+from benchmarks.recall.quality_sets import unrelated_prompts
 from trident import Memory
 from trident.index.update import update_index
 from trident.signals.classify import classify
@@ -44,10 +45,12 @@ class Outcome(NamedTuple):
 
 
 def main(path: Path) -> None:
-    outcomes = []
+    outcomes, intrusions = [], []
+    unrelated = unrelated_prompts("reporting" if "reporting" in path.stem else "tuning")
     for person in read_people(path):
         with TemporaryDirectory() as folder, remembering(person, Path(folder)) as memory:
             outcomes += [ask(memory, fact) for fact in person.facts]
+            intrusions += [bool(memory.recall(prompt).items) for prompt in unrelated]
     changed, unchanged = ([each for each in outcomes if each.changed == wanted] for wanted in (True, False))
     figures = {
         "Changed: `recall` gives the update": _count([each.recalled_update for each in changed]),
@@ -57,6 +60,7 @@ def main(path: Path) -> None:
         f"Changed: the update is among `search`'s first {LIMIT}": _count([each.found_update for each in changed]),
         "Unchanged: `recall` gives the fact": _count([each.recalled_fact for each in unchanged]),
         "Unchanged: lines in the block": f"{mean(each.lines for each in unchanged):.2f}",
+        "Unrelated prompts that recall something": _count(intrusions),
     }
     print("| Measure | Result |\n|---|---|", *(f"| {name} | {figure} |" for name, figure in figures.items()), sep="\n")
 
