@@ -16,6 +16,9 @@ REQUESTS = [
     "I want you to forget that I have diabetes.",
     "Delete the memory that I have diabetes.",
     "Remove my home address from your memory.",
+    "Don't store what I said about my divorce.",
+    "Clear the memory that I have diabetes.",
+    "You don't need to remember that I am pregnant.",
     "Erase what I said about my divorce.",
     "Don't remember this: I am interviewing at Vexcorp.",
     "Don't remember this, I am interviewing at Vexcorp.",
@@ -109,7 +112,8 @@ def test_a_model_cannot_make_a_memory_of_a_request_or_of_the_reply(configure, tr
         "never bring up Vexcorp": {"text": "I will never bring up Vexcorp.", "kind": "self"},
         "allergic to nuts": "The user is allergic to nuts.",
     }
-    turns = (REQUESTS[12], reply("I will never bring up Vexcorp."), STATEMENTS[0])
+    request = "Don't remember this: I am interviewing at Vexcorp."
+    turns = (request, reply("I will never bring up Vexcorp."), STATEMENTS[0])
     with ModelServer(reads(findings)) as server:
         home = configure(server.settings())
         learn(home, transcript(*turns))

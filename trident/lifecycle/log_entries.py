@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from trident.ids import make_id
-from trident.lifecycle.forgotten import WORDS_HELD, Forgotten
+from trident.lifecycle.forgotten import WORDS_HELD, Forgotten, any_of
 from trident.settings.kinds import LOG_KIND
 from trident.store.database import Database
 from trident.store.items import hide_spans
@@ -26,7 +26,7 @@ def cover_entries_retelling(db: Database, memories: Sequence[MemoryRecord]) -> l
             entries = select_memories(
                 db,
                 f"{_IS_LOG} AND agent = $agent AND audience = $audience AND {WORDS_HELD} >= {fewest_shared(words)}",
-                {"agent": memory.agent, "audience": memory.audience, "words": sorted(words)},
+                {"agent": memory.agent, "audience": memory.audience, "words": any_of(words)},
             )
             threads |= {entry.thread for entry in entries if retelling_spans(entry.text, [words], wholly=True)}
     return _cover(db, threads, Forgotten.stored(db, f"NOT {_IS_LOG}")) if threads else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from trident.lifecycle.forgotten import WORDS_HELD, Forgotten
+from trident.lifecycle.forgotten import WORDS_HELD, Forgotten, any_of
 from trident.signals.forget_requests import REQUEST_CUE, request_spans
 from trident.store.database import Database, Parameters, Row
 from trident.store.memories import Evidence, MemoryRecord, add_evidence
@@ -27,7 +27,7 @@ def link_retellings(db: Database, memories: Sequence[MemoryRecord]) -> None:
                 WHEN 'tool' THEN {WORDS_HELD} >= {max(RETOLD_SHARE * len(words), 1)}
                 ELSE {WORDS_HELD} >= {fewest_shared(words)} END
         """
-        bound = {"agent": memory.agent, "audience": memory.audience, "words": sorted(words), "cue": REQUEST_CUE.pattern}
+        bound = {"agent": memory.agent, "audience": memory.audience, "words": any_of(words), "cue": REQUEST_CUE.pattern}
         _link(db, Forgotten(db, [memory]), may_retell, bound)
 
 

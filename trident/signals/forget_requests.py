@@ -5,8 +5,10 @@ import re
 from trident.store.retelling import Span, content_words, every_sentence
 
 _FLAGS = re.VERBOSE | re.IGNORECASE
+# Every request has one of these. DuckDB looks for them too, so the pattern keeps to what RE2 reads.
 REQUEST_CUE = re.compile(
-    r"forg[eo]t|remember|memor[iy]|record|(?:store|save|keep|note|log) th|delete|erase|remove|wipe"
+    r"forget|delete|erase|remove|wipe|off\sthe\srecord|(?:clear|drop)\s[a-z ]{0,10}memor"
+    r"|(?:n['’]?t|not|ever|stop|(?:need|have|you)\sto)\s(?:remember|memori|store|save|keep|record|note|log|put|add|commit)"
     r"|vergiss|vergessen|olv[ií]d|oublie|esque[cç]|[忘记覚]",
     re.IGNORECASE,
 )
