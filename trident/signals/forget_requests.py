@@ -77,9 +77,12 @@ def request_spans(text: str) -> list[Span]:
 
 def without_requests(text: str) -> str:
     """Line breaks stand in for them, so that the other words keep their places."""
-    for start, end in request_spans(text):
-        text = text[:start] + "\n" * (end - start) + text[end:]
-    return text
+    parts, cursor = [], 0
+    for start, end in sorted(request_spans(text)):  # one may reach back into the one before
+        if end > cursor:
+            parts += [text[cursor:start], "\n" * (end - max(start, cursor))]
+            cursor = end
+    return "".join(parts) + text[cursor:]
 
 
 def _extent(text: str, sentences: list[Span], place: int, asked: re.Match[str]) -> Span:
@@ -96,11 +99,9 @@ def _extent(text: str, sentences: list[Span], place: int, asked: re.Match[str]) 
     # "Forget Redis, we're going with Postgres" also states something.
     if _DISMISSES.search(asked[0]) and (rest := _GOES_ON.search(sentence, asked.end())):
         return start, sentences[place][0] + rest.end()
-    for following, its_end in sentences[place + 1 :]:
-        if not _POINTS_BACK.match(text, following):
-            break
-        end = its_end
-    return start, end
+    while place + 1 < len(sentences) and _POINTS_BACK.match(text, sentences[place + 1][0]):
+        place += 1
+    return start, sentences[place][1]
 
 
 def _is_about_what_follows(asking: str, bare: re.Match[str]) -> bool:
