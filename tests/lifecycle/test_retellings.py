@@ -152,3 +152,14 @@ def test_an_erasure_takes_the_hidden_words_too(home, memory, transcript):
     memory.forget(fact.id, hard=True, confirm=True)
     assert places_holding(home.path, "Halloway") == []
     assert found(memory, "bank") == ["Called the bank. […]"]
+
+
+def test_a_line_added_to_the_daily_log_by_hand_loses_the_words_too(home, memory, clock):
+    memory.forget(memory.remember(FACT).id)
+    memory.log("Called the bank.")
+    clock.advance(minutes=1)
+    [daily] = (home.workspace("main") / "memory" / "daily").glob("*.md")
+    end = "<!-- trident:end memories -->"
+    daily.write_text(daily.read_text().replace(end, f"- Booked a session. {FACT}\n{end}"))
+    render(home)
+    assert found(memory, "Booked") == ["Booked a session. […]"]

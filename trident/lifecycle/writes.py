@@ -7,7 +7,6 @@ from trident.home import Home
 from trident.index.batch import Loaded, load_batch
 from trident.index.update import update_index
 from trident.items import Item
-from trident.lifecycle.log_entries import cover_new_entries
 from trident.snapshots import journal
 from trident.store.database import Database, transaction
 from trident.store.items import load_items
@@ -17,7 +16,6 @@ from trident.store.items import load_items
 def acknowledged(home: Home) -> Iterator[Database]:
     with transaction(home) as db:
         yield db
-        cover_new_entries(db)
         loaded = _close(db)
     update_index(home, only=db.changed, loaded=loaded)
 

@@ -42,11 +42,13 @@ def take_in(
         review.deleted = [memory for memory in review.deleted if memory.id not in moved]
         review.edited = [(memory, piece) for memory, piece in review.edited if _differs(home, memory, piece)]
     if any(review.edited or review.added or review.deleted for review in reviews.values()):
+        from trident.lifecycle.log_entries import cover_new_entries
         from trident.lifecycle.writes import acknowledged  # it loads the index, which most runs never need
 
         with acknowledged(home) as db:
             for bucket, review in reviews.items():
                 _apply(db, bucket, review, report)
+            cover_new_entries(db)
     restored = {bucket: review.restored for bucket, review in reviews.items() if review.restored and bucket.checksum}
     if restored:
         with transaction(home) as db:
