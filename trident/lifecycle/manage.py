@@ -97,8 +97,10 @@ def edit(db: Database, memory: MemoryRecord, text: str, origin: Origin, moved_to
     now = db.home.now()
     due_on = moved_to or resolve_dates(text, newest.kind, now, db.home.zone).due_on
     due_on = due_on or (None if is_over(text) else newest.due_on)
-    changes = {"text": text, "origin": origin, "due_on": due_on, "done_at": None if moved_to else newest.done_at}
-    edited = next_version(newest, now, **changes, confident=True, confirmed=False)
+    done_at = None if moved_to else newest.done_at
+    edited = next_version(
+        newest, now, text=text, origin=origin, due_on=due_on, done_at=done_at, confident=True, confirmed=False
+    )
     links = db.rows("SELECT message_id, span_start, span_end, echo FROM evidence WHERE memory_id = ?", [newest.id])
     add_memories(db, [edited], [Evidence(edited.id, **link) for link in links])
     _audit(db, edited, "edited", f"replaces {newest.id}, by {origin}")

@@ -67,7 +67,3 @@ def still_open(text: str) -> str:
                 before = next((n for n in range(place - 2, -1, -2) if parts[n]), place)
                 parts[before] = " " * len(parts[before])
     return "".join(parts)[1:]
-
-
-def tells_of_an_end(text: str) -> bool:
-    return still_open(text) != with_plain_causes(text)

@@ -120,10 +120,11 @@ def _read_again(ledger: Ledger, batch: _Batch) -> set[str]:
 
 
 def _turns(batch: _Batch) -> list[Turn]:
-    texts = {message.id: without_requests(message.text) for message in batch.context + batch.messages}
-    previous = previous_texts([message._replace(text=texts[message.id]) for message in batch.context + batch.messages])
+    messages = batch.context + batch.messages
+    texts = {message.id: without_requests(message.text) for message in messages}
+    previous = previous_texts([message._replace(text=texts[message.id]) for message in messages])
     roles: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": "assistant"}
-    own = following_their_own(batch.context + batch.messages)
+    own = following_their_own(messages)
     return [
         Turn(roles[each.role], texts[each.id], previous[each.id].rstrip(), each.id in own) for each in batch.messages
     ]

@@ -5,7 +5,7 @@ from datetime import date, datetime, tzinfo
 from typing import NamedTuple
 
 from trident.dates import WEEKDAYS, DateSpan, find_dates
-from trident.signals.dueness import still_open, tells_of_an_end, with_plain_causes
+from trident.signals.dueness import still_open, with_plain_causes
 from trident.signals.tense import speaks_of_the_past, tense_between
 
 DUE_KINDS = ("deadline", "job")
@@ -52,7 +52,8 @@ def resolve_dates(text: str, kind: str, said_at: datetime, zone: tzinfo) -> Date
 
 def is_over(text: str) -> bool:
     """Whether it tells of something done or cancelled, and names no other date. Such a statement is no deadline."""
-    return tells_of_an_end(text) and not _MAY_NAME_A_DATE.search(still_open(text))
+    left = still_open(text)
+    return left != with_plain_causes(text) and not _MAY_NAME_A_DATE.search(left)
 
 
 def _dates_in(text: str, kind: str, said_at: datetime, zone: tzinfo) -> list[DateSpan]:

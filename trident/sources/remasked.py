@@ -27,7 +27,7 @@ def adopt_stored_identity(db: Database, candidates: Sequence[Candidate]) -> None
         for column in ("source_id", "time", "position"):
             stored[*(row[name] for name in _VOICE), column, row[column]].append(row)
     taken: set[str] = set()
-    for candidate, places in placed if stored else ():
+    for candidate, places in placed:
         row = candidate.row
         beside = (each for place in places for each in stored.get((*(row[name] for name in _VOICE), *place), ()))
         if same := next((each for each in beside if each["id"] not in taken and _fits(row["raw"], each["raw"])), None):
@@ -35,7 +35,9 @@ def adopt_stored_identity(db: Database, candidates: Sequence[Candidate]) -> None
             row["fingerprint"] = same["fingerprint"]
             if row["source_id"] == same["source_id"]:
                 row["id"] = same["id"]
-            candidate.at_this_time, candidate.in_this_read = 0, candidate.in_this_read and 0
+            # Two secrets mask to the same words, but under its stored fingerprint each is the first.
+            candidate.at_this_time = 0
+            candidate.in_this_read = None if candidate.in_this_read is None else 0
 
 
 def _with_places(candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, list[Place]]]:
@@ -50,7 +52,7 @@ def _with_places(candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, l
 
 
 def _unmatched_rows(db: Database, placed: Sequence[tuple[Candidate, list[Place]]]) -> list[Row]:
-    """Stored messages at those places, whose words no candidate has."""
+    """Stored messages at those places, whose words none of these candidates has."""
     if not placed:
         return []
     values: dict[str, set[object]] = {name: set() for name in ("conversation", "source_id", "time", "position")}
